@@ -1,0 +1,102 @@
+"""Entries, rows, Kronecker deltas, sums, and arrays built entry by entry."""
+
+from __future__ import annotations
+
+from copy import copy
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graders.notation.errors import NotationError
+from graders.notation.functions import add_entries
+from graders.notation.tree import Node, name, walk
+from graders.notation.values import Value, labelled, select, transposed, without
+
+if TYPE_CHECKING:
+    from graders.notation.evaluation import Scope
+
+# The axis of a family of matrices, such as Hₖ, until a subscript names it.
+_MEMBER = "#member"
+
+
+def within(scope: Scope, tree: Node) -> Scope:
+    """The same scope, looking in `tree` first for the ranges of indices."""
+    inner = copy(scope)
+    inner.context = (tree, *scope.context)
+    return inner
+
+
+def owner(scope: Scope, base: Node) -> Node:
+    """xᵢ is a row of X, and aᵢⱼ an entry of A, unless x and a are symbols of their own."""
+    if base.op == "name" and not scope.defines(base.text) and scope.defines(base.text.upper()):
+        return name(base.text.upper())
+    return base
+
+
+def _is_unit(scope: Scope, base: Node) -> bool:
+    return base.op == "name" and base.text in ("delta", "I", "e") and not scope.defines(base.text)
+
+
+def entry(scope: Scope, tree: Node) -> Value:
+    base, subscripts = owner(scope, tree.args[0]), tree.subscripts
+    if _is_unit(scope, base):
+        value = select(Value(np.eye(_range(scope, subscripts))), subscripts)
+        # Its size depends on where it stands, so nothing that holds it may be remembered.
+        scope.known = {}
+        return value
+    value = scope.sized(base)
+    if _MEMBER in value.labels:
+        array, others = without(value, _MEMBER)
+        member = Value(*labelled(array, others, subscripts[0]))
+        return select(member, subscripts[1:]) if subscripts[1:] else member
+    is_row = len(subscripts) == 1 and 1 not in value.shape and base.text in scope.values
+    selected = select(value, subscripts)
+    return transposed(selected) if is_row and scope.rows_are_rows else selected
+
+
+def _range(scope: Scope, indices: list[str]) -> int:
+    """How far these indices run, judging by what else they subscript."""
+    for place in scope.context:
+        for node in walk(place):
+            is_evidence = node.op == "index" and not _is_unit(scope, node.args[0])
+            if is_evidence and node.args[0].op == "name" and set(indices) & set(node.subscripts):
+                value = scope.value(node)
+                for index in set(indices) & set(value.labels):
+                    return int(value.array.shape[value.labels.index(index)])
+    return scope.default_size
+
+
+def summation(scope: Scope, tree: Node) -> Value:
+    body = tree.args[0]
+    value = within(scope, body).value(body)
+    index = tree.text
+    if not index:
+        free = [label for label in value.labels if label.isalpha()]
+        if not free:
+            return add_entries(scope.sized(body))
+        if len(free) > 1:
+            raise NotationError("say which index the sum runs over, as in Σ_i")
+        index = free[0]
+    if index not in value.labels:
+        raise NotationError(f"nothing in the sum over {index} has that index")
+    array, others = without(value, index)
+    return Value(array.sum(-3), others, value.unsized)
+
+
+def stack(scope: Scope, tree: Node) -> Value:
+    value = within(scope, tree).sized(tree.args[0])
+    if missing := set(tree.subscripts) - set(value.labels):
+        raise NotationError(f"nothing here has the index {min(missing)}")
+    return stacked(value, tree.subscripts)
+
+
+def stacked(value: Value, indices: list[str]) -> Value:
+    """The inverse of subscripting: scalars make a column or a matrix, columns a matrix's rows."""
+    if len(indices) == 2:
+        if not value.is_scalar or indices[0] == indices[1]:
+            raise NotationError("two different indices pick one entry, which is a scalar")
+        return stacked(stacked(value, indices[1:]), indices[:1])
+    array, others = without(value, indices[0])
+    if value.shape[1] > 1:
+        return Value(array, (*others, _MEMBER))
+    return Value(array[..., 0], others)

@@ -1,0 +1,205 @@
+"""Tree -> plain Unicode that parses back, or MathML. One layout, drawn with two pens."""
+
+from functools import lru_cache
+from html import escape
+
+from graders.notation.tree import Node
+from graders.notation.vocabulary import SUBSCRIPTS, SUPERSCRIPTS, glyph
+
+_SUM, _ENTRYWISE, _SIGNED, _OPEN_ENDED, _PRODUCT, _PREFIXED, _SUFFIXED, _ATOM = range(8)
+_LOWERED = {plain: small for small, plain in SUBSCRIPTS.items()}
+_RAISED = {plain: small for small, plain in SUPERSCRIPTS.items() if plain in "0123456789"}
+
+
+class _Text:
+    stacks_fractions = False
+
+    def symbol(self, text: str) -> str:
+        return text
+
+    word = number = sign = symbol
+
+    def infix(self, sign: str) -> str:
+        return f" {sign} "
+
+    def row(self, *parts: str) -> str:
+        return "".join(parts)
+
+    def beside(self, left: str, right: str) -> str:
+        is_clear = (
+            right[0] in "(‖" or left[-1] in "ᵀ)" or (left[-1].isdigit() and right[0].isalpha())
+        )
+        is_pair = left[-1].isupper() and len(right) == 1
+        return left + ("" if (is_clear or is_pair) and right[0] not in "de" else " ") + right
+
+    def fenced(self, opening: str, inside: str, closing: str) -> str:
+        gap = " " if "|" in (inside[0], inside[-1]) else ""
+        return opening + gap + inside + gap + closing
+
+    def raised(self, base: str, power: str) -> str:
+        if power in ("T", "−1", "−T"):
+            return base + {"T": "ᵀ", "−1": "⁻¹", "−T": "⁻ᵀ"}[power]
+        if power in _RAISED and base[-1] not in SUPERSCRIPTS:
+            return base + _RAISED[power]
+        return f"{base}^({power})"
+
+    def lowered(self, base: str, subscripts: list[str]) -> str:
+        if all(subscript in _LOWERED for subscript in subscripts) and base[-1] not in SUBSCRIPTS:
+            return base + "".join(_LOWERED[subscript] for subscript in subscripts)
+        text = ",".join(subscripts)
+        return f"{base}_{text}" if text in ("F", "∞") else f"{base}_{{{text}}}"
+
+    def fraction(self, above: str, below: str) -> str:
+        return f"{above}/{below}"
+
+
+class _MathML(_Text):
+    stacks_fractions = True
+
+    def symbol(self, text: str) -> str:
+        if text[1:].isdigit():
+            return self.lowered(self.symbol(text[0]), [text[1:]])
+        return f"<mi>{escape(text)}</mi>"
+
+    def word(self, text: str) -> str:
+        return f'<mi mathvariant="normal">{escape(text)}</mi>'
+
+    def number(self, text: str) -> str:
+        return f"<mn>{escape(text)}</mn>"
+
+    def sign(self, text: str) -> str:
+        return f'<mo lspace="0" rspace="0">{escape(text)}</mo>'
+
+    def infix(self, sign: str) -> str:
+        return f"<mo>{escape(sign)}</mo>"
+
+    def row(self, *parts: str) -> str:
+        return f"<mrow>{''.join(parts)}</mrow>"
+
+    def beside(self, left: str, right: str) -> str:
+        return self.row(left, '<mspace width="0.12em"></mspace>', right)
+
+    def fenced(self, opening: str, inside: str, closing: str) -> str:
+        # Stretched brackets need a maths font, which an offline page cannot count on.
+        fence = '<mo stretchy="false" lspace="0" rspace="0">{}</mo>'
+        return self.row(fence.format(opening), inside, fence.format(closing))
+
+    def raised(self, base: str, power: str) -> str:
+        return f"<msup>{base}{power if power.startswith('<') else self.word(power)}</msup>"
+
+    def lowered(self, base: str, subscripts: list[str]) -> str:
+        parts = (self.number(s) if s.isdigit() else f"<mi>{escape(s)}</mi>" for s in subscripts)
+        return f"<msub>{base}{self.row(*parts)}</msub>"
+
+    def fraction(self, above: str, below: str) -> str:
+        return f"<mfrac>{above}{below}</mfrac>"
+
+
+def _at(pen: _Text, tree: Node, level: int) -> str:
+    """The tree, in brackets if it binds more loosely than `level`."""
+    drawn, binding = _draw(pen, tree)
+    return drawn if binding >= level else pen.fenced("(", drawn, ")")
+
+
+def _draw(pen: _Text, tree: Node) -> tuple[str, int]:
+    match tree:
+        case Node("number", _, text):
+            return pen.number(text.replace("e+", "*10^")), _PRODUCT if "e" in text else _ATOM
+        case Node("name", _, text):
+            return pen.symbol(glyph(text)), _ATOM
+        case Node("neg", (operand,)):
+            return pen.row(pen.sign("−"), _at(pen, operand, _OPEN_ENDED)), _SIGNED
+        case Node("add" | "sub", (left, right)):
+            sign = pen.infix("+" if tree.op == "add" else "−")
+            level = _OPEN_ENDED if right.op == "neg" else _ENTRYWISE
+            return pen.row(_at(pen, left, _SUM), sign, _at(pen, right, level)), _SUM
+        case Node("hadamard", (left, right)):
+            first = _at(pen, left, _ENTRYWISE if left.op == "hadamard" else _PRODUCT)
+            return pen.row(first, pen.infix("⊙"), _at(pen, right, _PRODUCT)), _ENTRYWISE
+        case Node("mul", (left, right), sign):
+            is_slashed = left.op == "div" and not pen.stacks_fractions
+            first = _at(pen, left, _ATOM if is_slashed else _PRODUCT)
+            second = _at(pen, right, _OPEN_ENDED if right.op == "sum" else _PREFIXED)
+            drawn = pen.row(first, pen.infix(sign), second) if sign else pen.beside(first, second)
+            return drawn, _OPEN_ENDED if right.op == "sum" else _PRODUCT
+        case Node("div", (above, below)):
+            if pen.stacks_fractions:
+                return pen.fraction(_at(pen, above, _SUM), _at(pen, below, _SUM)), _PREFIXED
+            return pen.fraction(_at(pen, above, _PRODUCT), _at(pen, below, _SUFFIXED)), _PRODUCT
+        case Node("sum", (body,), index) if index:
+            sigma = pen.lowered(pen.sign("Σ"), [index])
+            return pen.row(sigma, pen.sign(" "), _at(pen, body, _OPEN_ENDED)), _OPEN_ENDED
+        case Node("call", (left, right), "inner"):
+            return pen.fenced("⟨", _listed(pen, (left, right)), "⟩"), _ATOM
+        case Node("call" | "sum", arguments, function):
+            word = pen.word(function.replace("sigma", "σ") or "sum")
+            return pen.row(word, pen.fenced("(", _listed(pen, arguments), ")")), _SUFFIXED
+        case Node("norm", (operand,), kind):
+            drawn = pen.fenced("‖", _at(pen, operand, _SUM), "‖")
+            return pen.lowered(drawn, [kind]) if kind else drawn, _SUFFIXED
+        case Node("bars", (operand,)):
+            return pen.fenced("|", _at(pen, operand, _SUM), "|"), _ATOM
+        case Node("differential", (operand,)):
+            return pen.row(pen.word("d"), _at(pen, operand, _ATOM)), _PREFIXED
+        case Node("derivative"):
+            return _derivative(pen, tree)
+        case Node("at", (function, point)):
+            argument = pen.fenced("(", _at(pen, point, _SUM), ")")
+            return pen.row(_at(pen, function, _PREFIXED), argument), _PREFIXED
+    return _suffixed(pen, tree), _SUFFIXED
+
+
+def _listed(pen: _Text, arguments: tuple[Node, ...]) -> str:
+    return pen.row(pen.sign(", ").join(_at(pen, argument, _SUM) for argument in arguments))
+
+
+def _suffixed(pen: _Text, tree: Node) -> str:
+    base = tree.args[0]
+    if tree.op == "stack":
+        return pen.lowered(pen.fenced("[", _at(pen, base, _SUM), "]"), tree.subscripts)
+    if tree.op == "index":
+        return pen.lowered(_at(pen, base, _ATOM), tree.subscripts)
+    power = "T" if tree.op == "transpose" else "−1"
+    if tree.op == "transpose" and base.op == "inverse":
+        base, power = base.args[0], "−T"
+    drawn = _at(pen, base, _SUFFIXED if base.op in ("index", "norm", "call") else _ATOM)
+    if tree.op != "power":
+        return pen.raised(drawn, power)
+    if tree.text:
+        return pen.row(drawn, pen.sign(".^"), _at(pen, tree.args[1], _ATOM))
+    return pen.raised(drawn, _at(pen, tree.args[1], _SUM))
+
+
+def _derivative(pen: _Text, tree: Node) -> tuple[str, int]:
+    body, *variables = tree.args
+    if tree.text == "∇" or not variables:
+        nabla = pen.sign("∇")
+        if body.op == "derivative" and body.args[1:] == tree.args[1:]:
+            nabla, body = pen.raised(nabla, pen.number("2")), body.args[0]
+        nabla = pen.lowered(nabla, [glyph(variables[0].text)]) if variables else nabla
+        return pen.row(
+            nabla, _at(pen, body, _ATOM)
+        ), _PREFIXED if pen.stacks_fractions else _OPEN_ENDED
+    partial = pen.sign("∂")
+    above = pen.raised(partial, pen.number(str(len(variables)))) if variables[1:] else partial
+    below = pen.row(*(pen.row(partial, _at(pen, part, _SUFFIXED)) for part in variables))
+    operand = _at(pen, body, _SUFFIXED if body.op == "index" else _ATOM)
+    return pen.fraction(
+        pen.row(above, operand), below
+    ), _PREFIXED if pen.stacks_fractions else _PRODUCT
+
+
+def to_text(tree: Node) -> str:
+    return _draw(_Text(), tree)[0]
+
+
+@lru_cache(maxsize=8192)
+def _markup(tree: Node) -> str:
+    return _draw(_MathML(), tree)[0]
+
+
+def to_mathml(*parts: Node | str) -> str:
+    """One <math> element. A string between trees is a sign, such as "="."""
+    pen = _MathML()
+    drawn = (pen.infix(part) if isinstance(part, str) else _markup(part) for part in parts)
+    return f'<math displaystyle="true">{"".join(drawn)}</math>'

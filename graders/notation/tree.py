@@ -1,0 +1,127 @@
+"""The one tree behind statements, objectives, typed answers and generated mistakes."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from typing import Literal, NamedTuple
+
+Op = Literal[
+    "number",  # text: its digits
+    "name",  # text: the symbol, with Greek letters spelt out
+    "neg",
+    "add",
+    "sub",
+    "mul",  # matrix product; text: "", or "*" or "·", which two columns may also stand beside
+    "hadamard",
+    "div",  # entry by entry, unless the divisor is a scalar
+    "power",  # text: "." if entry by entry even for a square matrix
+    "transpose",
+    "inverse",
+    "call",  # text: the function
+    "norm",  # text: "", "1", "2", "F" or "∞"
+    "bars",  # |a|: the determinant of a square matrix, otherwise absolute values
+    "index",  # args: the base; text: its subscripts, such as "i,j" or ":,k" or "1"
+    "sum",  # text: the index, or "" for whichever is free; args: the body and perhaps the range
+    "stack",  # [body]_k, the array of the body's values; text: the indices
+    "differential",
+    "derivative",  # args: the body, then each variable (none: the exercise's); text: "∂" or "∇"
+    "at",  # f(x + h); args: the function and the point
+]
+
+
+class Node(NamedTuple):
+    op: Op
+    args: tuple["Node", ...] = ()
+    text: str = ""
+
+    def with_args(self, *args: "Node") -> "Node":
+        return Node(self.op, args, self.text)
+
+    @property
+    def subscripts(self) -> list[str]:
+        return self.text.split(",")
+
+
+def name(symbol: str) -> Node:
+    return Node("name", (), symbol)
+
+
+def number(value: float) -> Node:
+    digits = Node("number", (), f"{abs(value):.15g}")
+    return digits if value >= 0 else Node("neg", (digits,))
+
+
+def call(function: str, *args: Node) -> Node:
+    return Node("call", args, function)
+
+
+def transpose(tree: Node) -> Node:
+    return tree.args[0] if tree.op == "transpose" else Node("transpose", (tree,))
+
+
+def product(*parts: Node) -> Node:
+    return reduce(lambda left, right: Node("mul", (left, right)), parts)
+
+
+def total(*parts: Node) -> Node:
+    def extend(left: Node, right: Node) -> Node:
+        return Node("sub", (left, *right.args)) if right.op == "neg" else Node("add", (left, right))
+
+    return reduce(extend, parts)
+
+
+def factors(tree: Node) -> list[Node]:
+    """The factors of a matrix product, in order; `product` puts them back together."""
+    return [part for arg in tree.args for part in factors(arg)] if tree.op == "mul" else [tree]
+
+
+def terms(tree: Node) -> list[Node]:
+    """The signed terms of a sum, in order; `total` puts them back together."""
+    match tree:
+        case Node("add", (left, right)):
+            return [*terms(left), right]
+        case Node("sub", (left, right)):
+            return [*terms(left), Node("neg", (right,))]
+    return [tree]
+
+
+def walk(tree: Node) -> Iterator[Node]:
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(reversed(node.args))
+
+
+def symbols(tree: Node) -> set[str]:
+    return {node.text for node in walk(tree) if node.op == "name"}
+
+
+def free_indices(tree: Node) -> list[str]:
+    """The indices that no sum binds, once for each use."""
+    inner = [index for arg in tree.args for index in free_indices(arg)]
+    if tree.op == "index":
+        return inner + [index for index in tree.subscripts if index.isalpha()]
+    if tree.op in ("sum", "stack"):
+        return [index for index in inner if tree.text and index not in tree.subscripts]
+    return inner
+
+
+def substitute(tree: Node, replacements: Mapping[Node, Node]) -> Node:
+    if tree in replacements:
+        return replacements[tree]
+    return tree.with_args(*(substitute(arg, replacements) for arg in tree.args))
+
+
+def expand(tree: Node, definitions: Mapping[str, Node]) -> Node:
+    """Write out every abbreviation."""
+    if tree.op == "name" and tree.text in definitions:
+        return expand(definitions[tree.text], definitions)
+    return tree.with_args(*(expand(arg, definitions) for arg in tree.args))
+
+
+def rewrites(tree: Node, rule: Callable[[Node], Iterator[Node]]) -> Iterator[Node]:
+    """Every tree that results from applying `rule` at exactly one place, outermost first."""
+    yield from rule(tree)
+    for place, arg in enumerate(tree.args):
+        for changed in rewrites(arg, rule):
+            yield tree.with_args(*tree.args[:place], changed, *tree.args[place + 1 :])

@@ -1,0 +1,170 @@
+"""Gradient, Jacobian and Hessian: exercises whose truth is measured from the objective alone."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from graders.checking.differences import STEPS, Estimate, differentiate
+from graders.checking.draw import RELATIVE_TOLERANCE, Draw, Unusable
+from graders.checking.drawing import Sizes
+from graders.checking.exercise import Exercise
+from graders.checking.objective import Evaluator, Source, read_objective
+from graders.checking.operands import Array, Operand
+from graders.checking.statement import Statement, shape_in_words
+from graders.errors import ExerciseError
+
+# With more entries than this in the variable, by order, random directions stand in for them.
+MOST_ENTRIES = {1: 200, 2: 20}
+RANDOM_DIRECTIONS = {1: 8, 2: 4}
+# A term this large a share of the whole shows an error of 0.1% at five times the tolerance.
+TELLING_SHARE = 0.1
+# Below this the objective is nearly flat, and a guarding epsilon would count as a mistake.
+TELLING_SIZE = 0.1
+
+SYMMETRIC_CONVENTION = (
+    " {x} is symmetric and moves only through symmetric matrices, so give the symmetric G with"
+    " df = tr(G d{x}). Entries off the diagonal are not doubled."
+)
+
+
+class Derivative(Exercise):
+    """The derivative of an objective with respect to its first operand."""
+
+    truth_label = "the measured slope"
+    order: ClassVar[int] = 1
+    convention: ClassVar[str]
+
+    def __init__(
+        self,
+        objective: Source,
+        /,
+        *,
+        where: Mapping[str, str] | None = None,
+        allow_numerical: bool = False,
+        formula_only: bool = False,
+        **operands: Operand,
+    ) -> None:
+        super().__init__(operands, allow_numerical=allow_numerical)
+        self.variable = next(iter(operands))
+        if operands[self.variable].discrete:
+            raise ExerciseError(f"{self.variable} comes first, so it must be free to vary.")
+        self.formula_only = formula_only
+        self.objective = read_objective(objective, operands, where)
+        self.tree = self.objective.tree
+        self.definitions = {each.label: each.tree for each in self.objective.definitions}
+        self.terms = tuple(self.objective.terms)
+        self.output_dims = self.objective.dims
+        if self.output_dims and self.kind != "jacobian":
+            raise ExerciseError(
+                f"A {type(self).__name__} needs a scalar objective, but this one's shape is"
+                f" {shape_in_words(self.output_dims)}. Sum it, or ask for its Jacobian."
+            )
+        self._announce()
+
+    @cached_property
+    def statement(self) -> Statement:
+        variable = self.operands[self.variable]
+        convention = self.convention + (SYMMETRIC_CONVENTION if variable.symmetric else "")
+        noun = self.kind if self.kind == "gradient" else self.kind.title()
+        return Statement(
+            self.kind,
+            f"Find the {noun} of f with respect to {self.variable}.",
+            self.objective.formulas(f"f({self.variable})"),
+            self._operand_lines(),
+            shape_in_words(self.output_dims + variable.dims * self.order),
+            convention.format(x=self.variable),
+        )
+
+    def evaluate(self, inputs: Mapping[str, Any]) -> Array:
+        return self.objective.evaluate({k: np.asarray(v, dtype=float) for k, v in inputs.items()})
+
+    def measure(self, inputs: Mapping[str, Any]) -> Estimate:
+        """Every entry of the derivative at these inputs."""
+        arrays = {name: np.asarray(value, dtype=float) for name, value in inputs.items()}
+        return self._measure(self.objective.evaluate, arrays, None)
+
+    def term_truths(self, draw: Draw) -> tuple[Array, ...]:
+        return draw.terms
+
+    def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
+        with np.errstate(all="ignore"):
+            value = self.objective.evaluate(inputs)
+        if not np.isfinite(value).all():
+            raise Unusable(
+                "the objective is not finite. Constrain its operands, as with positive=True."
+            )
+        x = inputs[self.variable]
+        directions = None
+        if x.size > MOST_ENTRIES[self.order]:
+            directions = rng.standard_normal((RANDOM_DIRECTIONS[self.order], x.size)) / x.size**0.5
+        whole = self._measure(self.objective.evaluate, inputs, directions)
+        if not whole.trusted:
+            raise Unusable("the objective is not smooth, or its values are too inexact to measure.")
+        parts = [whole] * len(self.terms)
+        if len(parts) > 1:
+            parts = [self._measure(f, inputs, directions) for f in self.objective.terms.values()]
+        flat = whole.size <= whole.noise
+        shares = [part.size / whole.size for part in parts if part.size > part.noise and not flat]
+        return Draw(
+            inputs,
+            sizes,
+            shape=np.shape(value) + x.shape * self.order,
+            truth=_denoised(whole),
+            tolerance=RELATIVE_TOLERANCE * whole.size + whole.noise,
+            terms=tuple(_denoised(part) for part in parts),
+            directions=directions,
+            order=self.order,
+            quality=min(
+                whole.size / TELLING_SIZE,
+                # Needing a small step means that a singularity is near.
+                1.0 if whole.step == STEPS[0] else 0.5,
+                *(share / TELLING_SHARE for share in shares),
+            ),
+        )
+
+    def _measure(
+        self, evaluate: Evaluator, inputs: Mapping[str, Array], directions: Array | None
+    ) -> Estimate:
+        x = inputs[self.variable]
+        along = (np.eye(x.size) if directions is None else directions).reshape(-1, *x.shape)
+        if self.operands[self.variable].symmetric:
+            along = (along + along.swapaxes(1, 2)) / 2
+        estimate = differentiate(
+            lambda moved: evaluate({**inputs, self.variable: moved}), x, along, self.order
+        )
+        if directions is not None:
+            return estimate
+        shape = estimate.value.shape[: -self.order] + x.shape * self.order
+        return replace(estimate, value=estimate.value.reshape(shape))
+
+
+def _denoised(estimate: Estimate) -> Array:
+    """An entry that is zero should read as zero in feedback."""
+    return np.where(np.abs(estimate.value) <= estimate.noise, 0.0, estimate.value)
+
+
+class Gradient(Derivative):
+    """`Gradient("x^T x", x=Vector("n"))` asks for a function that returns the gradient in x."""
+
+    kind = "gradient"
+    convention = "The gradient has the shape of {x}. On paper, a vector is a column."
+
+
+class Jacobian(Derivative):
+    kind = "jacobian"
+    convention = "The Jacobian is outputs × inputs: row i holds the slopes of output i."
+
+    def conform(self, draw: Draw, value: Array) -> Array | None:
+        if not self.output_dims and len(draw.shape) == 1 and value.shape == (1, *draw.shape):
+            return value.reshape(draw.shape)  # one output makes one row
+        return super().conform(draw, value)
+
+
+class Hessian(Derivative):
+    kind = "hessian"
+    truth_label = "the measured curvature"
+    order = 2
+    convention = "Entry (i, j) of the Hessian is the second derivative in entries i and j of {x}."

@@ -1,0 +1,79 @@
+"""Central differences, extrapolated, with an estimate of their error."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from graders.checking.operands import Array
+
+Function = Callable[[Array], Array]
+
+# Relative to the point's size. A smaller step is tried when a kink or the domain's edge is near.
+STEPS = (2.0**-7, 2.0**-10, 2.0**-13)
+# A measurement is trusted when its error is this small a share of it: 1% of the tolerance.
+TRUSTED_ERROR = 2e-7
+# What rounding may do to a function's value, over the many operations that compute it.
+ROUNDING = 200 * float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: Array
+    error: float  # the largest over the entries; not finite if the steps left the domain
+    noise: float  # the error that rounding alone would explain
+    step: float
+
+    @property
+    def size(self) -> float:
+        return float(np.abs(self.value).max())
+
+    @property
+    def trusted(self) -> bool:
+        return self.error <= TRUSTED_ERROR * self.size + self.noise < np.inf
+
+
+def central_differences(
+    f: Function, x: Array, directions: Array, order: int, step: float = STEPS[0]
+) -> Estimate:
+    """The first or second derivative of f along each direction, stacked on the last axis."""
+    h = step * (float(np.sqrt(np.mean(x * x))) or 1.0)
+    widths = h / np.array([1.0, 2.0, 4.0])
+    centre = f(x)
+    ahead = np.array([[f(x + width * v) for v in directions] for width in widths])
+    behind = np.array([[f(x - width * v) for v in directions] for width in widths])
+    widths = widths.reshape(-1, *[1] * (ahead.ndim - 1))
+    slope, slope_error = _extrapolate((ahead - behind) / (2 * widths))
+    bend, bend_error = _extrapolate((ahead - 2 * centre + behind) / widths**2)
+    # At a kink a central difference settles happily on the mean of both sides. The other order
+    # does not settle, so each order answers for both.
+    error = float(np.maximum(slope_error, bend_error * h / 4)) / h ** (order - 1)
+    noise = ROUNDING * float(np.abs(ahead).max()) / (h / 4) ** order
+    return Estimate(np.moveaxis(slope if order == 1 else bend, 0, -1), error, noise, step)
+
+
+def _extrapolate(by_width: Array) -> tuple[Array, float]:
+    """Richardson's rule for widths h, h/2 and h/4: the limit, and its last correction."""
+    coarse, fine = (4 * by_width[1:] - by_width[:-1]) / 3
+    correction = (fine - coarse) / 15
+    return fine + correction, float(np.abs(correction).max())
+
+
+def differentiate(f: Function, x: Array, directions: Array, order: int) -> Estimate:
+    """Slopes along the directions or, for order 2, uᵀHv for each pair of them."""
+    count = len(directions)
+    pairs = list(combinations(range(count), 2)) if order == 2 else []
+    along = np.array([*directions, *(directions[i] + directions[j] for i, j in pairs)])
+    with np.errstate(all="ignore"):
+        for step in STEPS:
+            estimate = central_differences(f, x, along, order, step)
+            if estimate.trusted:
+                break
+        if order == 1:
+            return estimate
+        bends = estimate.value
+        H = np.diag(bends[:count])
+        for (i, j), both in zip(pairs, bends[count:], strict=True):
+            H[i, j] = H[j, i] = (both - bends[i] - bends[j]) / 2
+    return Estimate(H, estimate.error, estimate.noise, estimate.step)

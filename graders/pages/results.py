@@ -19,6 +19,17 @@ class AnswerResult:
     source: str = ""  # what the student wrote; kept for wrong answers only
     behaviour: str = ""  # equal for wrong answers that return the same values
 
+    @property
+    def outcome(self) -> Literal["right", "partly", "wrong", "unanswered", "review"]:
+        if self.needs_review:
+            return "review"
+        # With no points at stake, the score says nothing.
+        if self.score >= self.max_score and (self.max_score or not self.mistakes):
+            return "right"
+        if self.score > 0:
+            return "partly"
+        return "unanswered" if self.mistakes == ("unanswered",) else "wrong"
+
 
 @dataclass(frozen=True)
 class StudentResult:

@@ -1,0 +1,149 @@
+"""What a notebook calls: `check` for instant feedback, and `grade` for the score."""
+
+import secrets
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from types import FrameType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from graders import diagnosis
+from graders.checking import ON_STATED, PUBLIC_SEED, Exercise, LocalSubject
+from graders.diagnosis import Assessment
+from graders.errors import GradmarkError
+from graders.pages import panel_html, panel_text, statement_html, statement_text
+
+Answer = Callable[..., Any] | str
+
+DERIVATION_SUFFIX = "_derivation"
+# Without a course there is no secret, and a constant could be read from this file.
+_HIDDEN_SEED = PUBLIC_SEED + 1 + secrets.randbits(62)
+
+_checked: WeakKeyDictionary[Exercise, dict[str, Assessment]] = WeakKeyDictionary()
+_shown_in_cell: WeakKeyDictionary[Exercise, int] = WeakKeyDictionary()
+
+
+class WrongCall(GradmarkError):
+    """`check` or `grade` was not given an exercise and an answer."""
+
+
+class WrongAnswer(GradmarkError, AssertionError):
+    """What makes nbgrader give no points for a cell."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    """True if the answer passed. A notebook shows nothing for it, as the panel has said it all."""
+
+    passed: bool
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _ipython_display_(self) -> None:
+        pass
+
+
+def check(exercise: Exercise, answer: Answer, **options: Any) -> Checked:
+    """Show whether an answer is right on public inputs and, if it is not, why.
+
+    The answer is your function itself, or the string that holds your derivation.
+    """
+    try:
+        name = _name_of(answer, sys._getframe(1))
+        assessment = _assess("check", exercise, answer, name, PUBLIC_SEED, options)
+        assessment = _compared_with_other_part(exercise, assessment)
+        _show(panel_html(assessment), panel_text(assessment))
+    except GradmarkError as error:
+        return _failed(str(error))
+    except Exception as error:  # a traceback through this package would only mislead a learner
+        return _failed(f"Gradmark could not check this; please tell your teacher. {error!r}")
+    return Checked(True) if assessment.passed else _failed(_summary(assessment))
+
+
+def grade(exercise: Exercise, answer: Answer, **options: Any) -> None:
+    """Raise unless an answer is right on hidden inputs.
+
+    This is all that can be done from inside the student's kernel. In a course that is set up for
+    Gradmark, the judge runs these calls itself, with partial credit and feedback.
+    """
+    name = _name_of(answer, sys._getframe(1))
+    assessment = _assess("grade", exercise, answer, name, _HIDDEN_SEED, options)
+    if not assessment.passed:
+        raise WrongAnswer(_summary(assessment))
+    print(f"{name} passes on hidden inputs.")
+
+
+def _assess(
+    call: str, exercise: object, answer: object, name: str, seed: int, options: dict[str, Any]
+) -> Assessment:
+    if isinstance(answer, Exercise) and not isinstance(exercise, Exercise):
+        raise WrongCall(f"The exercise comes first: {call}(exercise, answer).")
+    if not isinstance(exercise, Exercise):
+        raise WrongCall(
+            f"{call}(exercise, answer) got {type(exercise).__name__} for the exercise: "
+            "run the cell that states it again."
+        )
+    if isinstance(answer, str):
+        return diagnosis.assess(exercise, answer, seed=seed, name=name, **options)
+    if not callable(answer):
+        raise WrongCall(
+            f"{call} got {type(answer).__name__}: pass your function without calling it, "
+            "or a derivation string."
+        )
+    return diagnosis.assess(exercise, LocalSubject(answer, name), seed=seed, name=name, **options)
+
+
+def _name_of(answer: object, caller: FrameType) -> str:
+    """A string or a lambda has no name of its own, so take the variable that the caller used."""
+    own = getattr(answer, "__name__", "")
+    variables = (name for name in caller.f_code.co_names if caller.f_globals.get(name) is answer)
+    return own if own.isidentifier() else next(variables, "answer")
+
+
+def _compared_with_other_part(exercise: Exercise, assessment: Assessment) -> Assessment:
+    latest = _checked.setdefault(exercise, {})
+    latest[assessment.name] = assessment
+    function = assessment.name.removesuffix(DERIVATION_SUFFIX)
+    code, derivation = latest.get(function), latest.get(function + DERIVATION_SUFFIX)
+    if code and derivation and (note := diagnosis.compare_parts(code, derivation)):
+        return replace(assessment, notes=(*assessment.notes, note))
+    return assessment
+
+
+def _summary(assessment: Assessment) -> str:
+    reason = assessment.findings[0].title if assessment.findings else ""
+    return f"{assessment.name} does not pass. {reason}".strip()
+
+
+def _failed(line: str) -> Checked:
+    # `nbgrader validate` fails a cell that writes to stderr, and Run All carries on past it.
+    print(line, file=sys.stderr, flush=True)
+    return Checked(False)
+
+
+def _shell() -> Any:
+    """The running IPython shell or None, without the cost of importing IPython in a script."""
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def _show(html: str, text: str) -> None:
+    if _shell():
+        from IPython.display import display
+
+        display({"text/html": html, "text/plain": text}, raw=True)
+    else:
+        print(text, flush=True)
+
+
+def _show_statement(exercise: Exercise) -> None:
+    """Show an exercise when it is stated or is a cell's value, but only once in any cell."""
+    shell = _shell()
+    if shell and _shown_in_cell.get(exercise) != shell.execution_count:
+        _shown_in_cell[exercise] = shell.execution_count
+        shell.display_formatter.ipython_display_formatter.for_type(Exercise, _show_statement)
+        _show(statement_html(exercise), statement_text(exercise))
+
+
+ON_STATED.append(_show_statement)

@@ -1,17 +1,16 @@
 """Gradient, Jacobian and Hessian: exercises whose truth is measured from the objective alone."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from graders.checking.differences import STEPS, Estimate, differentiate
-from graders.checking.draw import RELATIVE_TOLERANCE, Draw, Unusable
+from graders.checking.differences import STEPS, Estimate
+from graders.checking.draw import Draw
 from graders.checking.drawing import Sizes
 from graders.checking.exercise import Exercise
-from graders.checking.objective import Evaluator, Source, read_objective
+from graders.checking.objective import Source, read_objective
 from graders.checking.operands import Array, Operand
 from graders.checking.statement import Statement, shape_in_words
 from graders.errors import ExerciseError
@@ -48,14 +47,12 @@ class Derivative(Exercise):
         **operands: Operand,
     ) -> None:
         super().__init__(operands, allow_numerical=allow_numerical)
-        self.variable = next(iter(operands))
-        if operands[self.variable].discrete:
-            raise ExerciseError(f"{self.variable} comes first, so it must be free to vary.")
         self.formula_only = formula_only
         self.objective = read_objective(objective, operands, where)
+        self.variable = self.objective.variable
         self.tree = self.objective.tree
         self.definitions = {each.label: each.tree for each in self.objective.definitions}
-        self.terms = tuple(self.objective.terms)
+        self.terms = tuple(term.tree for term in self.objective.terms if term.tree)
         self.output_dims = self.objective.dims
         if self.output_dims and self.kind != "jacobian":
             raise ExerciseError(
@@ -72,7 +69,7 @@ class Derivative(Exercise):
         return Statement(
             self.kind,
             f"Find the {noun} of f with respect to {self.variable}.",
-            self.objective.formulas(f"f({self.variable})"),
+            self.objective.formulas(),
             self._operand_lines(),
             shape_in_words(self.output_dims + variable.dims * self.order),
             convention.format(x=self.variable),
@@ -84,37 +81,31 @@ class Derivative(Exercise):
     def measure(self, inputs: Mapping[str, Any]) -> Estimate:
         """Every entry of the derivative at these inputs."""
         arrays = {name: np.asarray(value, dtype=float) for name, value in inputs.items()}
-        return self._measure(self.objective.evaluate, arrays, None)
+        return self.objective.measure(arrays, self.order)
 
     def term_truths(self, draw: Draw) -> tuple[Array, ...]:
         return draw.terms
 
     def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
-        with np.errstate(all="ignore"):
-            value = self.objective.evaluate(inputs)
-        if not np.isfinite(value).all():
-            raise Unusable(
-                "the objective is not finite. Constrain its operands, as with positive=True."
-            )
         x = inputs[self.variable]
         directions = None
         if x.size > MOST_ENTRIES[self.order]:
             directions = rng.standard_normal((RANDOM_DIRECTIONS[self.order], x.size)) / x.size**0.5
-        whole = self._measure(self.objective.evaluate, inputs, directions)
-        if not whole.trusted:
-            raise Unusable("the objective is not smooth, or its values are too inexact to measure.")
+        whole = self.objective.measure(inputs, self.order, directions).or_redraw()
         parts = [whole] * len(self.terms)
         if len(parts) > 1:
-            parts = [self._measure(f, inputs, directions) for f in self.objective.terms.values()]
+            parts = [term.measure(inputs, self.order, directions) for term in self.objective.terms]
         flat = whole.size <= whole.noise
         shares = [part.size / whole.size for part in parts if part.size > part.noise and not flat]
         return Draw(
             inputs,
             sizes,
-            shape=np.shape(value) + x.shape * self.order,
-            truth=_denoised(whole),
-            tolerance=RELATIVE_TOLERANCE * whole.size + whole.noise,
-            terms=tuple(_denoised(part) for part in parts),
+            shape=whole.value.shape
+            if directions is None
+            else whole.value.shape[: -self.order] + x.shape * self.order,
+            truth=whole.denoised,
+            tolerance=whole.tolerance,
+            terms=tuple(part.denoised for part in parts),
             directions=directions,
             order=self.order,
             quality=min(
@@ -124,26 +115,6 @@ class Derivative(Exercise):
                 *(share / TELLING_SHARE for share in shares),
             ),
         )
-
-    def _measure(
-        self, evaluate: Evaluator, inputs: Mapping[str, Array], directions: Array | None
-    ) -> Estimate:
-        x = inputs[self.variable]
-        along = (np.eye(x.size) if directions is None else directions).reshape(-1, *x.shape)
-        if self.operands[self.variable].symmetric:
-            along = (along + along.swapaxes(1, 2)) / 2
-        estimate = differentiate(
-            lambda moved: evaluate({**inputs, self.variable: moved}), x, along, self.order
-        )
-        if directions is not None:
-            return estimate
-        shape = estimate.value.shape[: -self.order] + x.shape * self.order
-        return replace(estimate, value=estimate.value.reshape(shape))
-
-
-def _denoised(estimate: Estimate) -> Array:
-    """An entry that is zero should read as zero in feedback."""
-    return np.where(np.abs(estimate.value) <= estimate.noise, 0.0, estimate.value)
 
 
 class Gradient(Derivative):

@@ -6,9 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
+from graders.checking.draw import RELATIVE_TOLERANCE, Unusable
 from graders.checking.operands import Array
 
-Function = Callable[[Array], Array]
+Function = Callable[[Array], Array]  # takes and returns many points along a leading axis
 
 # Relative to the point's size. A smaller step is tried when a kink or the domain's edge is near.
 STEPS = (2.0**-7, 2.0**-10, 2.0**-13)
@@ -33,6 +34,25 @@ class Estimate:
     def trusted(self) -> bool:
         return self.error <= TRUSTED_ERROR * self.size + self.noise < np.inf
 
+    @property
+    def tolerance(self) -> float:
+        """How far any entry of a right answer may be from the value."""
+        return RELATIVE_TOLERANCE * self.size + self.noise
+
+    @property
+    def denoised(self) -> Array:
+        """An entry that is zero should read as zero in feedback."""
+        return np.where(np.abs(self.value) <= self.noise, 0.0, self.value)
+
+    def or_redraw(self) -> "Estimate":
+        if not np.isfinite(self.error):
+            raise Unusable(
+                "the objective is not finite. Constrain its operands (positive=True, say)."
+            )
+        if not self.trusted:
+            raise Unusable("the objective is not smooth, or its values are too inexact to measure.")
+        return self
+
 
 def central_differences(
     f: Function, x: Array, directions: Array, order: int, step: float = STEPS[0]
@@ -40,9 +60,10 @@ def central_differences(
     """The first or second derivative of f along each direction, stacked on the last axis."""
     h = step * (float(np.sqrt(np.mean(x * x))) or 1.0)
     widths = h / np.array([1.0, 2.0, 4.0])
-    centre = f(x)
-    ahead = np.array([[f(x + width * v) for v in directions] for width in widths])
-    behind = np.array([[f(x - width * v) for v in directions] for width in widths])
+    moves = np.multiply.outer(widths, directions).reshape(-1, *x.shape)
+    values = f(np.concatenate([[x], x + moves, x - moves]))
+    centre = values[0]
+    ahead, behind = values[1:].reshape(2, len(widths), len(directions), *centre.shape)
     widths = widths.reshape(-1, *[1] * (ahead.ndim - 1))
     slope, slope_error = _extrapolate((ahead - behind) / (2 * widths))
     bend, bend_error = _extrapolate((ahead - 2 * centre + behind) / widths**2)

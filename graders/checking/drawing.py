@@ -27,7 +27,7 @@ class Drawer:
         dims = [dim for operand in self.operands.values() for dim in reversed(operand.dims)]
         names = list(dict.fromkeys(dim for dim in dims if isinstance(dim, str)))
         free = (size for size in count(smallest) if size not in dims)
-        sizes = {}
+        sizes: Sizes = {}
         for name in reversed(names) if wide else names:
             skipped = int(self.rng.integers(widest_gap)) if sizes else 0
             sizes[name] = next(islice(free, skipped, None))
@@ -66,7 +66,7 @@ class Drawer:
     ) -> Iterator[tuple[str, Array]]:
         for name, operand in self.operands.items():
             shape = operand.shape(sizes)
-            if symmetric and len(shape) == 2 and shape[0] == shape[1]:
+            if symmetric and len(shape) == 2 and shape[0] == shape[1] and not operand.ones_column:
                 definite = operand.positive_definite or (
                     operand.positive_determinant and not (operand.positive or operand.between)
                 )

@@ -30,6 +30,7 @@ class Operand:
     between: tuple[float, float] | None = None
     values: Sequence[float] | None = None
     one_hot: bool = False
+    ones_column: bool = False
     symmetric: bool = False
     positive_definite: bool = False
     positive_determinant: bool = False
@@ -43,6 +44,8 @@ class Operand:
             object.__setattr__(self, "symmetric", True)
         if (self.symmetric or self.positive_determinant) and not self.square:
             raise ExerciseError(f"Only a square matrix can be {self.description}.")
+        if self.ones_column and (len(self.dims) < 2 or self.symmetric):
+            raise ExerciseError("Only a matrix that is not symmetric can have a ones column.")
         if self.one_hot and not self.dims:
             raise ExerciseError("A scalar cannot be one-hot.")
         ranges = [self.positive, self.between, self.values, self.one_hot, self.positive_definite]
@@ -66,6 +69,7 @@ class Operand:
             self.between and f"{each}between {self.between[0]:g} and {self.between[1]:g}",
             self.values and each + " or ".join(f"{value:g}" for value in self.values),
             self.one_hot and ("one-hot in each row" if len(self.dims) == 2 else "one-hot"),
+            self.ones_column and "first column all ones",
             self.symmetric and "symmetric",
             self.positive_definite and "positive definite",
             self.positive_determinant and "of positive determinant",
@@ -86,7 +90,9 @@ class Operand:
                 raise ExerciseError(f"A sampler was asked for shape {shape}, not {value.shape}.")
             return value
         if self.one_hot:
-            return np.eye(shape[-1])[_labels(rng, range(shape[-1]), shape[:-1]).astype(int)]
+            return np.equal.outer(
+                _labels(rng, range(shape[-1]), shape[:-1]), range(shape[-1])
+            ).astype(float)
         if whole and np.prod(shape) <= MOST_WHOLE_ENTRIES:
             return self._search(lambda: self._whole(rng, shape))
         return self._search(lambda: self._real(rng, shape, scale))
@@ -99,6 +105,8 @@ class Operand:
                 return value
             if self.symmetric:
                 value = np.triu(value) + np.triu(value, 1).T
+            if self.ones_column:
+                value[:, 0] = 1.0
             if self.positive_determinant and np.linalg.slogdet(value).sign <= 0:
                 continue
             if attempt >= 20 or self._awkward_enough(value):
@@ -151,7 +159,7 @@ def _labels(rng: np.random.Generator, values: Sequence[float], shape: Shape) -> 
     """Random labels, among which every value occurs if there is room."""
     count = int(np.prod(shape))
     labels = np.concatenate([rng.permutation(values), rng.choice(values, count)])[:count]
-    return rng.permutation(labels).reshape(shape).astype(float)
+    return np.asarray(rng.permutation(labels), dtype=float).reshape(shape)
 
 
 def Scalar(**constraints: Any) -> Operand:

@@ -1,0 +1,119 @@
+"""One student's attempts on disk: the one that counts, and the earlier ones.
+
+Each collected folder holds a record of what it is, so one rename moves both together. A folder
+is written in full under a hidden name before it is put in place, and no work is ever deleted.
+"""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from graders.course.lms.attempts import TIMESTAMP, Attempt
+
+Status = Literal["new", "updated", "unchanged"]
+# Hidden files are never taken from a download, so no student can send one of these.
+RECORD = ".collected.json"
+
+
+@dataclass(frozen=True)
+class Record:
+    kind: str
+    key: str
+    digest: str
+    late: bool
+    sequence: int
+    date: list[int]
+
+    def follows(self, other: "Record") -> bool | None:
+        """Whether this attempt is the later one; None if the downloads do not say."""
+        if self.kind != other.kind:
+            return None
+        if self.sequence and other.sequence and self.sequence != other.sequence:
+            return self.sequence > other.sequence
+        if self.date and other.date and self.date != other.date:
+            return self.date > other.date
+        return None
+
+
+def read_record(folder: Path) -> Record | None:
+    try:
+        return Record(**json.loads((folder / RECORD).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None  # the folder came through nbgrader's exchange, or was made by hand
+
+
+def marked_late(submission_folder: Path) -> bool:
+    """Whether the LMS marked this submission as late."""
+    record = read_record(submission_folder)
+    return record is not None and record.late is True
+
+
+def lms_id_of(submission_folder: Path) -> str:
+    """The id under which this submission came, or "". Moodle's differs per assignment."""
+    record = read_record(submission_folder)
+    return str(record.key) if record and record.kind != "plain" else ""
+
+
+@dataclass(frozen=True)
+class Shelf:
+    current: Path  # submitted/<student>/<assignment>
+    earlier: Path  # <archive>/<student>/<assignment>, with a numbered folder per attempt
+
+    def offer(self, attempt: Attempt, kind: str, key: str) -> Literal[Status, "older"]:
+        """Makes the attempt the one that counts, unless that one is the same or later."""
+        record = _record(attempt, kind, key)
+        held = read_record(self.current)
+        if attempt.replaced:
+            self.keep(replace(attempt, files=attempt.replaced), kind, key)
+        if held and held.digest == record.digest:
+            return "unchanged"
+        later = record.follows(held) if held else True
+        if later is False or (later is None and self._has_kept(record)):
+            self.keep(attempt, kind, key)
+            return "older"
+        status: Status = "updated" if self.current.exists() else "new"
+        staged = _stage(attempt, record, self.current)
+        retired = self._vacancy()
+        try:
+            if status == "updated":
+                self.earlier.mkdir(parents=True, exist_ok=True)
+                shutil.move(self.current, retired)
+            staged.rename(self.current)
+        finally:
+            if retired.exists() and not self.current.exists():
+                shutil.move(retired, self.current)
+        return status
+
+    def keep(self, attempt: Attempt, kind: str, key: str) -> None:
+        """Puts the attempt among the earlier ones, unless it is on the shelf already."""
+        record = _record(attempt, kind, key)
+        held = read_record(self.current)
+        if not self._has_kept(record) and not (held and held.digest == record.digest):
+            _stage(attempt, record, self.earlier / "attempt").rename(self._vacancy())
+
+    def _has_kept(self, record: Record) -> bool:
+        kept = map(read_record, self.earlier.glob("[0-9]*"))
+        return any(other and other.digest == record.digest for other in kept)
+
+    def _vacancy(self) -> Path:
+        return next(path for n in count(1) if not (path := self.earlier / str(n)).exists())
+
+
+def _record(attempt: Attempt, kind: str, key: str) -> Record:
+    return Record(kind, key, attempt.digest, attempt.late, attempt.sequence, list(attempt.date))
+
+
+def _stage(attempt: Attempt, record: Record, beside: Path) -> Path:
+    staged = beside.with_name(f".{beside.name}.incoming")
+    shutil.rmtree(staged, ignore_errors=True)  # left by an interrupted run
+    files = attempt.files | {RECORD: json.dumps(asdict(record)).encode()}
+    if attempt.time:
+        # No space before the offset: nbgrader would read " -0400" as 400 seconds.
+        files[TIMESTAMP] = attempt.time.isoformat(" ").encode()
+    for name, data in files.items():
+        (staged / name).parent.mkdir(parents=True, exist_ok=True)
+        (staged / name).write_bytes(data)
+    return staged

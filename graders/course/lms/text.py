@@ -1,0 +1,77 @@
+"""Names and text as they come from other people's computers."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import TypeVar
+
+import chardet
+
+A = TypeVar("A")
+B = TypeVar("B")
+K = TypeVar("K", bound=Hashable)
+
+# Disks allow 255 bytes; the rest is room for a suffix that tells namesakes apart.
+MAX_NAME_BYTES = 200
+_REFUSED_BY_DISKS = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]')
+_WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
+
+
+def decode(data: bytes) -> str:
+    return data.decode(chardet.detect(data)["encoding"] or "utf-8", errors="replace")
+
+
+def caseless(name: str) -> str:
+    """Equal for names that a case-insensitive disk takes for the same."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def words(name: str) -> list[str]:
+    # `\w` would split words at the vowel signs of Indic scripts.
+    kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in caseless(name))
+    return "".join(kept).split()
+
+
+def squeezed(name: str) -> str:
+    """Equal for spellings of a name; "Lovelace, Ada" is "Ada Lovelace"."""
+    last, _, first = name.partition(",")
+    return "".join(words(f"{first} {last}"))
+
+
+def safe_name(name: str) -> str:
+    """The nearest name that a file or folder can have on any disk."""
+    name = _REFUSED_BY_DISKS.sub("_", name).strip().rstrip(". ")
+    if len(name.encode()) > MAX_NAME_BYTES:
+        ending = name[-8:]
+        room = MAX_NAME_BYTES - len(ending.encode())
+        name = name.encode()[:room].decode(errors="ignore") + ending
+    return f"_{name}" if not name or _WINDOWS_DEVICE.match(name) else name
+
+
+def one_line(text: str) -> str:
+    """Text without line breaks, or control characters that a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+
+
+def grouped(items: Iterable[A], key: Callable[[A], K]) -> dict[K, list[A]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+def shared_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    columns = zip(*sequences, strict=False)
+    return tuple(column[0] for column in takewhile(lambda c: len(set(c)) == 1, columns))
+
+
+def sole_pairs(
+    left: Iterable[tuple[str, A]], right: Iterable[tuple[str, B]]
+) -> Iterator[tuple[A, B]]:
+    """Pairs of items that share a key which no other item has. An empty key matches nothing."""
+    theirs = grouped(dict.fromkeys(right), lambda pair: pair[0])
+    for key, ours in grouped(dict.fromkeys(left), lambda pair: pair[0]).items():
+        if key and len(ours) == len(theirs.get(key, ())) == 1:
+            yield ours[0][1], theirs[key][0][1]

@@ -1,0 +1,252 @@
+"""Results as JSON, as a CSV, and in each LMS's own file."""
+
+import csv
+import io
+import json
+import re
+from dataclasses import replace
+
+import openpyxl
+import pytest
+
+from graders.course.lms import export
+from graders.errors import GradmarkError
+from graders.pages.results import AnswerResult, StudentResult
+
+
+def graded(student, name, lms_id, score, *, review=False):
+    answer = AnswerResult("q", "ps1", score, 10, ("sign",), 2, review)
+    return StudentResult(student, name, "graded", score, 10, (answer,), lms_id=lms_id)
+
+
+RESULTS = [
+    graded("jose", "José García", "11", 7.5),
+    graded("bob", "Bob Ray", "12", 4, review=True),
+    StudentResult("cy", "Cy Low", "not-graded", None, 10, cause="no notebook", lms_id="13"),
+    StudentResult("di", "Di Fox", "missing", None, 10, lms_id="14"),
+    graded("gone", "Gone Away", "99", 9),
+]
+PEOPLE = [("José", "García"), ("Bob", "Ray"), ("Cy", "Low"), ("Di", "Fox"), ("New", "Comer")]
+FILES = {
+    "canvas": [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "ps10 (8)", "PS 1 (7)"],
+        ["", "", "", "", "", "", "Manual Posting"],
+        ["    Points Possible", "", "", "", "", "5.00", "20.00"],
+        *([f"{b}, {a}", str(n), f"s{n}", "", "A", "", ""] for n, (a, b) in enumerate(PEOPLE, 11)),
+    ],
+    "moodle": [
+        ["Identifier", "Full name", "Status", "Grade", "Maximum Grade", "Last modified (grade)"],
+        *(
+            [f"Participant {n}", f"{a} {b}", "Submitted", "", "20.00", "-"]
+            for n, (a, b) in enumerate(PEOPLE, 11)
+        ),
+    ],
+    "blackboard": [
+        ["Last Name", "First Name", "Username", "Student ID", "ps1 [Total Pts: 20 Score] |7"],
+        *([b, a, str(n), f"s{n}", ""] for n, (a, b) in enumerate(PEOPLE, 11)),
+    ],
+}
+GRADE = {"canvas": 6, "moodle": 3, "blackboard": 4}
+
+
+def saved(rows, encoding="utf-8", **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue().encode(encoding)
+
+
+def cells(change, rows):
+    return [[change(cell) for cell in row] for row in rows]
+
+
+def workbook(rows):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in cells(lambda cell: int(cell) if cell.isdigit() else cell or None, rows):
+        book.active.append(row)
+    book.save(data)
+    return data.getvalue()
+
+
+def parsed(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+@pytest.fixture
+def upload(tmp_path):
+    def upload(lms, file=None, results=RESULTS, **options):
+        file = FILES[lms] if file is None else file
+        (tmp_path / "grades").write_bytes(file if isinstance(file, bytes) else saved(file))
+        done = export(results, lms, assignment="ps1", template=tmp_path / "grades", **options)
+        return parsed(done.data), "\n".join(done.warnings)
+
+    return upload
+
+
+def grades(lms, rows):
+    return [row[GRADE[lms]] for row in rows[-len(PEOPLE) :]]
+
+
+def with_cell(lms, row, column, text):
+    rows = cells(str, FILES[lms])
+    rows[row][column] = text
+    return rows
+
+
+RESAVED = {
+    "as downloaded": saved,
+    "bom": lambda rows: saved(rows, "utf-8-sig", quoting=csv.QUOTE_ALL),
+    "utf-16 tabs": lambda rows: saved(rows, "utf-16", delimiter="\t"),
+    "windows": lambda rows: saved(rows, "cp1252", delimiter=";"),
+    "old mac": lambda rows: saved(rows, lineterminator="\r"),
+    "commas": lambda rows: saved(cells(lambda c: c.replace(".", ","), rows), delimiter=";"),
+    "titles": lambda rows: saved([["Grades, autumn"], [], *rows, [], [""] * 7]),
+    "margins": lambda rows: saved([["", *row, "", ""] for row in rows]),
+    "float ids": lambda rows: saved(cells(lambda c: re.sub(r"^\d+$", r"\g<0>.0", c), rows)),
+    "xlsx": workbook,
+}
+
+
+@pytest.mark.parametrize("how", RESAVED)
+@pytest.mark.parametrize("lms", FILES)
+def test_only_the_grades_change_however_the_file_was_saved(upload, lms, how):
+    rows, warnings = upload(lms, RESAVED[how](FILES[lms]))
+    expected = with_cell(lms, -5, GRADE[lms], "15")
+    assert cells(lambda c: c.replace(",00", ".00"), rows) == expected
+    for said in ("scaled", "review.*bob", "cy: no notebook", "nothing.*di", "Comer", r"gone \(9"):
+        assert re.search(said, warnings)
+
+
+@pytest.mark.parametrize("lms", FILES)
+def test_provisional_enters_only_those_awaiting_review(upload, lms):
+    rows, warnings = upload(lms, provisional=True)
+    assert grades(lms, rows) == ["15", "8", "", "", ""]
+    assert re.search("Provisional.*bob", warnings)
+
+
+@pytest.mark.parametrize(
+    ("row", "before", "after", "said"),
+    [(-5, "EX", "EX", "Excused"), (-5, "3", "15", "was 3"), (-3, "6.5", "6.5", "keeps the file's")],
+)
+def test_grades_already_in_the_file(upload, row, before, after, said):
+    rows, warnings = upload("canvas", with_cell("canvas", row, 6, before))
+    assert rows[row][6] == after and said in warnings
+
+
+def test_a_moodle_worksheet_in_another_language(upload):
+    header = ["ID", "Vollständiger Name", "ID-Nummer", "Bewertung", "Bestwertung", "Geändert"]
+    body = [
+        ["Teilnehmer/in11", "José García", "501", "", "24,00", "-"],
+        ["Teilnehmer/in15", "New Comer", "502", "13,50", "24,00", "-"],
+    ]
+    rows, _ = upload("moodle", [header, *body])
+    assert rows[0] == header and [row[3] for row in rows[1:]] == ["18", "13.50"]
+
+
+def test_a_blackboard_file_in_another_language(upload):
+    header = ["Apellidos", "Nombre", "Usuario", "ID", "ps1 [Puntos totales: 5 Puntuación] |7"]
+    rows, _ = upload("blackboard", [header, ["G", "J", "11", "", ""], ["C", "N", "15", "", "1,5"]])
+    assert [row[4] for row in rows[1:]] == ["3,75", "1,5"]
+
+
+def test_lost_leading_zeros_are_put_back(upload):
+    results = [graded("a", "José García", "011", 1), graded("b", "Bob Ray", "0011", 2)]
+    rows, _ = upload("blackboard", with_cell("blackboard", 2, 2, "11"), results)
+    assert [(row[2], row[4]) for row in rows[1:3]] == [("011", "2"), ("0011", "4")]
+
+
+@pytest.mark.parametrize(
+    ("lms", "results", "first"),
+    [
+        ("canvas", [graded("s11", "", "", 5)], "10"),
+        ("canvas", [graded("x", "José García", "", 5)], "10"),
+        ("canvas", [graded("s11", "José García", "77", 5)], ""),
+        ("moodle", [graded("x", "José García", "77", 5)], "10"),
+        ("moodle", [graded("x", "José García", "77", 5), graded("y", "José García", "78", 6)], ""),
+        ("moodle", [graded("11", "", "", 5)], ""),
+        ("moodle", [graded("x", "", "11", 12)], "20"),
+        ("blackboard", [replace(graded("x", "", "", 5), email="11@example.edu")], "10"),
+    ],
+)
+def test_who_gets_the_first_row(upload, lms, results, first):
+    assert grades(lms, upload(lms, results=results)[0]) == [first, "", "", "", ""]
+
+
+@pytest.mark.parametrize("title", ["ps1", "PS-01", "Problem Set 1", "Week 2: ps1 (gradients)"])
+def test_the_column_is_found_by_its_title(upload, title):
+    assert upload("canvas", with_cell("canvas", 0, 6, f"{title} (7)"))[0][3][5:] == ["", "15"]
+
+
+@pytest.mark.parametrize("column", ["ps10", "8", "PS10 (8)"])
+def test_the_column_can_be_named(upload, column):
+    assert upload("canvas", column=column)[0][3][5:] == ["3.75", ""]
+
+
+def test_a_lone_empty_column_is_taken_and_named(upload):
+    file = with_cell("blackboard", 0, 4, "Gradients [Total Pts: 1,000 Score] |7")
+    rows, warnings = upload("blackboard", file)
+    assert rows[1][4] == "750" and "only assignment" in warnings
+
+
+@pytest.mark.parametrize(
+    ("lms", "file", "cause"),
+    [
+        ("canvas", with_cell("canvas", 0, 5, "ps1 (8)"), "Several.*--column"),
+        ("canvas", with_cell("canvas", 0, 6, "Essay (7)"), "No column.*--column"),
+        ("canvas", with_cell("canvas", 2, 6, "1,000"), "two ways"),
+        ("canvas", with_cell("canvas", 2, 6, "twenty"), "not a number"),
+        ("canvas", [*FILES["canvas"], ["Ray", "Bob", *"123456"]], "more cells"),
+        ("canvas", FILES["moodle"], "no header row of a Canvas"),
+        ("moodle", FILES["canvas"], "no header row of a Moodle"),
+        ("moodle", with_cell("moodle", 0, 4, "Scale"), "scale"),
+        ("moodle", b"", "no header"),
+        ("moodle", b"PK\x03\x04 cut short", "save it as CSV"),
+        ("moodle", bytes(range(256)), "no header"),
+        ("blackboard", with_cell("blackboard", 0, 4, "ps2 [Total Pts: 9 Score] |7"), "--column"),
+        ("blackboard", with_cell("blackboard", 0, 4, "ps1 [Total Pts: 9 Percentage] |7"), "Score"),
+    ],
+)
+def test_a_doubtful_file_is_refused_with_its_cause(upload, lms, file, cause):
+    with pytest.raises(GradmarkError, match=cause):
+        upload(lms, file)
+
+
+@pytest.mark.parametrize(("format", "cause"), [("canvas", "--into"), ("xml", "json, csv")])
+def test_a_format_that_cannot_be_made(format, cause):
+    with pytest.raises(GradmarkError, match=cause):
+        export(RESULTS, format, assignment="ps1")
+
+
+def test_json_has_those_who_handed_in():
+    jose, bob, cy, gone = json.loads(export(RESULTS, "json", assignment="ps1").data)
+    assert (jose["student"], jose["score"], jose["max_score"]) == ("jose", 7.5, 10)
+    expected = {"id": "q", "score": 4, "mistakes": ["sign"], "line": 2, "needs_review": True}
+    assert bob["answers"][0].items() >= expected.items()
+    assert (cy["score"], cy["cause"], gone["student"]) == (None, "no notebook", "gone")
+
+
+def test_the_csv_marks_everyone_without_a_final_score():
+    done = export(RESULTS, "csv", assignment="ps1")
+    header, *body = parsed(done.data)
+    rows = [dict(zip(header, row, strict=True)) for row in body]
+    assert [(row["status"], row["score"], row["q"]) for row in rows[:4]] == [
+        ("graded", "7.5", "7.5"),
+        ("needs-review", "4", "review"),
+        ("not-graded", "", ""),
+        ("missing", "", ""),
+    ]
+    assert done.data.startswith(b'\xef\xbb\xbf"student"')
+    assert done.warnings == ("Answers await review (1): bob", "Not graded (1): cy")
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [
+        ('李, "雷"', '李, "雷"'),
+        ("=1+1", "'=1+1"),
+        ("\t@SUM(A1)", "' @SUM(A1)"),
+        ("-2+3", "'-2+3"),
+        ("a\r\n=1", "a  =1"),
+    ],
+)
+def test_names_stay_text_in_the_csv(name, shown):
+    assert parsed(export([graded("x", name, "", 1)], "csv", assignment="ps1").data)[1][1] == shown

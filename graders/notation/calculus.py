@@ -2,30 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graders.notation.errors import NotationError
-from graders.notation.tree import Node, expand, name, substitute, symbols
+from graders.notation.indexing import owner
+from graders.notation.printing import to_text
+from graders.notation.tree import Node, expand, free_indices, name, substitute, symbols
 from graders.notation.values import Value, entrywise, multiply, select, transposed, without
 
 if TYPE_CHECKING:
     from graders.notation.evaluation import Scope
 
 MAX_ORDER = 3
+MAX_ENTRIES = 400
 # With a fourth-order rule this step leaves errors near 1e-12, and 1e-9 in a second derivative.
 _STEP = 5e-4
 _OFFSETS = _STEP * np.array([-2.0, -1.0, 1.0, 2.0]).reshape(4, 1, 1)
 
 
-def _slope(scope: Scope, body: Node, symbol: str, direction: Value) -> Value:
+def _slope(scope: Scope, body: Node, directions: dict[str, Value]) -> Value:
     if scope.order >= MAX_ORDER:
         raise NotationError(f"derivatives nest more than {MAX_ORDER} deep")
     label = f"#step{scope.order}"
-    steps = multiply(Value(_OFFSETS, (label,)), direction)
-    moved = scope.where(symbol, entrywise(np.add, scope.value(name(symbol)), steps))
+    offsets = Value(_OFFSETS, (label,))
+    moved = scope.where(
+        {
+            symbol: entrywise(np.add, scope.value(name(symbol)), multiply(offsets, direction))
+            for symbol, direction in directions.items()
+        }
+    )
     moved.order += 1
     value = moved.sized(body)
     if label not in value.labels:
@@ -36,19 +43,20 @@ def _slope(scope: Scope, body: Node, symbol: str, direction: Value) -> Value:
 
 
 def differential(scope: Scope, tree: Node) -> Value:
-    direction = scope.values.get("d" + scope.variable)
-    if direction is None:
+    body, values = tree.args[0], scope.values
+    directions = {symbol: values[f"d{symbol}"] for symbol in values if f"d{symbol}" in values}
+    if not directions:
         raise NotationError("a differential has no value here")
-    if tree.args[0] == name(scope.variable):
-        return direction
-    return _slope(scope, tree.args[0], scope.variable, direction)
+    if body.op == "name" and body.text in directions:
+        return directions[body.text]
+    return _slope(scope, body, directions)
 
 
 def elsewhere(scope: Scope, tree: Node) -> Value:
-    function, point = tree.args[0], scope.value(tree.args[1])
-    if point.shape != scope.value(name(scope.variable)).shape:
+    function, point = tree.args[0], scope.sized(tree.args[1])
+    if not tree.text and point.shape != scope.value(name(scope.variable)).shape:
         raise NotationError(f"the argument here should have the shape of {scope.variable}")
-    return scope.where(scope.variable, point).value(function)
+    return scope.where({tree.text or scope.variable: point}).value(function)
 
 
 def derivative(scope: Scope, tree: Node) -> Value:
@@ -59,27 +67,36 @@ def derivative(scope: Scope, tree: Node) -> Value:
     variable = variables[0] if variables else name(scope.variable)
     as_row = variable.op == "transpose"
     variable = variable.args[0] if as_row else variable
-    if variable.op == "name" and variable.text in "ijkl" and not scope.defines(variable.text):
-        variable = Node("index", (name(scope.variable),), variable.text)  # ∂ₖ
-    base = variable.args[0] if variable.op == "index" else variable
-    if base.op != "name":
-        raise NotationError("differentiate with respect to a symbol; give this one a name first")
-    if not scope.defines(base.text) and scope.defines(base.text.upper()):
-        base = name(base.text.upper())
-    if base.text not in scope.values:
-        scope, body = _in_terms_of(scope, body, base.text)
+    if variable.text in ("i", "j", "k", "l") and variable.op == "name":  # ∂ₖ
+        variable = Node("index", (name(scope.variable),), variable.text)
+    is_indexed = variable.op == "index" and variable.args[0].op == "name"
+    base = owner(scope, variable.args[0]) if is_indexed else variable
+    symbol = base.text
+    if base.op != "name" or symbol not in scope.values:
+        scope, body, symbol = _in_terms_of(scope, body, base)
 
-    rows, columns = scope.value(base).shape
-    if variable.op == "index":
-        return _partial(scope, body, base.text, variable.subscripts, (rows, columns))
+    rows, columns = scope.value(name(symbol)).shape
+    if rows * columns > MAX_ENTRIES:
+        raise NotationError(f"{symbol} is too large to differentiate entry by entry; use d(...)")
+    by_row = is_indexed and columns > 1 and len(variable.subscripts) == 1
+    if is_indexed and not by_row:
+        return _partial(scope, body, symbol, variable.subscripts, (rows, columns))
     label = f"#entry{scope.order}"
-    basis = Value(np.eye(rows * columns).reshape(-1, rows, columns), (label,))
-    slopes = _slope(scope, body, base.text, basis)
+    if by_row:  # ∂‖rₖ‖/∂rₖ: each k sees only its own row, so all rows can move at once
+        if variable.text not in free_indices(body):
+            raise NotationError(f"differentiate by an entry of {symbol}, with two indices")
+        basis = np.eye(columns)[:, None, :].repeat(rows, axis=1)
+        rows, columns = columns, 1
+    else:
+        basis = np.eye(rows * columns).reshape(-1, rows, columns)
+    slopes = _slope(scope, body, {symbol: Value(basis, (label,))})
     array, others = without(slopes, label)
     array = np.broadcast_to(array, (*array.shape[:-3], rows * columns, *slopes.shape))
     if slopes.is_scalar:
         gradient = Value(array.reshape(*array.shape[:-3], rows, columns), others)
-        is_row = as_row or (scope.gradients_are_rows and tree.text == "∂")
+        is_row = as_row or (
+            scope.gradients_are_rows and (tree.text == "∂" or bool(free_indices(body)))
+        )
         return transposed(gradient) if is_row else gradient
     if rows == columns == 1:
         return Value(array[..., 0, :, :], others)
@@ -93,12 +110,9 @@ def _partial(
     scope: Scope, body: Node, symbol: str, subscripts: list[str], shape: tuple[int, int]
 ) -> Value:
     """∂/∂xₖ or ∂/∂Wᵢⱼ: a family of derivatives, one for each entry."""
-    if len(subscripts) == 1 and shape[1] > 1:
-        raise NotationError(f"differentiate by an entry of {symbol}, with two indices")
     row, column = f"#row{scope.order}", f"#column{scope.order}"
-    slopes = _slope(
-        scope, body, symbol, Value(np.eye(shape[0] * shape[1]).reshape(shape * 2), (row, column))
-    )
+    basis = Value(np.eye(shape[0] * shape[1]).reshape(shape * 2), (row, column))
+    slopes = _slope(scope, body, {symbol: basis})
     slopes = multiply(slopes, Value(np.ones((*shape, 1, 1)), (row, column)))
     # Pick entries by multiplying with the selected unit vectors, which also ties repeated indices.
     for label, subscript, size in zip((row, column), [*subscripts, "1"], shape, strict=False):
@@ -108,14 +122,13 @@ def _partial(
     return slopes
 
 
-def _in_terms_of(scope: Scope, body: Node, symbol: str) -> tuple[Scope, Node]:
-    """For the chain rule's ∂f/∂r: see the abbreviation r wherever its definition is written out."""
-    scope.value(name(symbol))
-    if symbol not in scope.definitions:
-        raise NotationError(f"{symbol} is a constant")
+def _in_terms_of(scope: Scope, body: Node, inner: Node) -> tuple[Scope, Node, str]:
+    """For the chain rule's ∂f/∂r: see r wherever its definition is written out."""
+    value = scope.sized(inner)
+    symbol = inner.text if inner.op == "name" else f"#inner{scope.order}"
     others = {key: tree for key, tree in scope.definitions.items() if key != symbol}
-    written_out = {expand(name(symbol), scope.definitions): name(symbol)}
+    written_out = {expand(inner, scope.definitions): name(symbol)}
     body = substitute(expand(body, others), written_out)
     if symbol not in symbols(body):
-        raise NotationError(f"first write what is differentiated in terms of {symbol}")
-    return replace(scope, known={}), body
+        raise NotationError(f"first write what is differentiated in terms of {to_text(inner)}")
+    return scope.where({symbol: value}), body, symbol

@@ -20,7 +20,17 @@ _NOISE = re.compile(
 )
 
 
+_DOTS = re.compile(r"\.\.\.|[⋯⋮]|\\[lcv]?dots")
+_COLUMN = re.compile(r"\\begin\{[bp]matrix\}([^&]*?)\\end\{[bp]matrix\}")
+
+
+def _as_list(column: re.Match[str]) -> str:
+    entries = column[1].replace("\\\\", " ;")
+    return "[".ljust(column.start(1) - column.start()) + entries + "]".rjust(len(r"\end{bmatrix}"))
+
+
 def undecorate(text: str) -> str:
+    text = _DOTS.sub(lambda match: "…".ljust(len(match[0])), _COLUMN.sub(_as_list, text))
     text = _BOLD_ONE.sub(lambda match: ONES.ljust(len(match[0])), text)
     for _ in range(3):  # fonts nest, as in \vec{\mathbf{x}}
         text = _FONT.sub(lambda match: f"{match[1]} ".rjust(len(match[0])), text)

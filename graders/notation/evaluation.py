@@ -38,12 +38,11 @@ class Scope:
 
     values: Mapping[str, Value]
     definitions: Mapping[str, Node] = field(default_factory=dict)
-    variable: str = (
-        ""  # what d and ∇ differentiate by; its differential is the value "d" + variable
-    )
+    variable: str = ""  # what ∇ differentiates by; d moves each x for which "dx" has a value
     rows_are_rows: bool = False  # Xᵢ is a row, not that row as a column
     gradients_are_rows: bool = False  # ∂f/∂x is a row
     jacobians_are_transposed: bool = False  # ∂y/∂x is inputs × outputs
+    functions: Mapping[str, Callable[["Scope"], Value]] = field(default_factory=dict)
     order: int = 0  # how many derivatives enclose this scope
     context: tuple[Node, ...] = ()  # where to look for the range of an index, innermost first
     known: dict[Node, Value] = field(default_factory=dict)
@@ -51,11 +50,13 @@ class Scope:
     def value(self, tree: Node) -> Value:
         if (value := self.known.get(tree)) is None:
             try:
-                value = self.known[tree] = _RULES[tree.op](self, tree)
+                value = _RULES[tree.op](self, tree)
             except ShapeError as error:
                 if error.column is None:
                     raise ShapeError(f"in {to_text(tree)}, {error}", 0) from None
                 raise
+            if tree.op != "index":  # the size of δᵢⱼ depends on where it stands
+                self.known[tree] = value
         return value
 
     def sized(self, tree: Node) -> Value:
@@ -70,10 +71,10 @@ class Scope:
         return self.values[self.variable].shape[0]
 
     def defines(self, symbol: str) -> bool:
-        return symbol in self.values or symbol in self.definitions
+        return symbol in self.values or symbol in self.definitions or symbol in self.functions
 
-    def where(self, symbol: str, value: Value) -> "Scope":
-        return replace(self, values={**self.values, symbol: value}, known={})
+    def where(self, changed: Mapping[str, Value]) -> "Scope":
+        return replace(self, values={**self.values, **changed}, known={})
 
 
 def evaluate(
@@ -109,6 +110,8 @@ def _name(scope: Scope, tree: Node) -> Value:
     if tree.text in scope.definitions:
         definition = scope.definitions[tree.text]
         return indexing.within(scope, definition).value(definition)
+    if tree.text in scope.functions:
+        return scope.functions[tree.text](scope)
     if tree.text in _CONSTANTS:
         return _CONSTANTS[tree.text]
     raise UnknownSymbol(tree.text)

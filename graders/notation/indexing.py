@@ -9,14 +9,12 @@ import numpy as np
 
 from graders.notation.errors import NotationError
 from graders.notation.functions import add_entries
+from graders.notation.printing import to_text
 from graders.notation.tree import Node, name, walk
 from graders.notation.values import Value, labelled, select, transposed, without
 
 if TYPE_CHECKING:
     from graders.notation.evaluation import Scope
-
-# The axis of a family of matrices, such as Hₖ, until a subscript names it.
-_MEMBER = "#member"
 
 
 def within(scope: Scope, tree: Node) -> Scope:
@@ -38,28 +36,39 @@ def _is_unit(scope: Scope, base: Node) -> bool:
 
 
 def entry(scope: Scope, tree: Node) -> Value:
-    base, subscripts = owner(scope, tree.args[0]), tree.subscripts
+    base, subscripts = tree.args[0], tree.subscripts
+    if base.op == "name" and (family := scope.definitions.get(f"{base.text}_")):
+        if len(subscripts) == 1 or not scope.defines(base.text):
+            member = _member(scope, family, subscripts[0])
+            return select(member, subscripts[1:]) if subscripts[1:] else member
+    base = owner(scope, base)
     if _is_unit(scope, base):
-        value = select(Value(np.eye(_range(scope, subscripts))), subscripts)
-        # Its size depends on where it stands, so nothing that holds it may be remembered.
-        scope.known = {}
-        return value
+        return select(Value(np.eye(_range(scope, subscripts))), subscripts)
     value = scope.sized(base)
-    if _MEMBER in value.labels:
-        array, others = without(value, _MEMBER)
-        member = Value(*labelled(array, others, subscripts[0]))
-        return select(member, subscripts[1:]) if subscripts[1:] else member
+    if value.is_scalar and scope.default_size > 1:
+        raise NotationError(f"{to_text(base)} is a scalar, so say what {to_text(tree)} stands for")
     is_row = len(subscripts) == 1 and 1 not in value.shape and base.text in scope.values
     selected = select(value, subscripts)
     return transposed(selected) if is_row and scope.rows_are_rows else selected
+
+
+def _member(scope: Scope, family: Node, subscript: str) -> Value:
+    """One of a family such as Hₖ, whose members may have any shape."""
+    value = within(scope, family).sized(family.args[0])
+    if not subscript.isalpha():
+        raise NotationError("pick a member of this family with a letter")
+    if family.text not in value.labels:
+        return value
+    return Value(*labelled(*without(value, family.text), subscript))
 
 
 def _range(scope: Scope, indices: list[str]) -> int:
     """How far these indices run, judging by what else they subscript."""
     for place in scope.context:
         for node in walk(place):
-            is_evidence = node.op == "index" and not _is_unit(scope, node.args[0])
-            if is_evidence and node.args[0].op == "name" and set(indices) & set(node.subscripts):
+            if node.op != "index" or not set(indices) & set(node.subscripts):
+                continue
+            if not any(_is_unit(scope, part) for part in walk(node)):
                 value = scope.value(node)
                 for index in set(indices) & set(value.labels):
                     return int(value.array.shape[value.labels.index(index)])
@@ -91,12 +100,12 @@ def stack(scope: Scope, tree: Node) -> Value:
 
 
 def stacked(value: Value, indices: list[str]) -> Value:
-    """The inverse of subscripting: scalars make a column or a matrix, columns a matrix's rows."""
+    """The inverse of subscripting: scalars make a column or a matrix, vectors a matrix's rows."""
     if len(indices) == 2:
         if not value.is_scalar or indices[0] == indices[1]:
             raise NotationError("two different indices pick one entry, which is a scalar")
         return stacked(stacked(value, indices[1:]), indices[:1])
+    if 1 not in value.shape:
+        raise NotationError("matrices cannot be stacked")
     array, others = without(value, indices[0])
-    if value.shape[1] > 1:
-        return Value(array, (*others, _MEMBER))
-    return Value(array[..., 0], others)
+    return Value(array.reshape(*array.shape[:-2], -1), others)

@@ -35,7 +35,7 @@ def parse(text: str, names: Iterable[str] = ()) -> Node:
     """Read one expression, or raise `NotationError`.
 
     `names` are the symbols that have values. They let `W1` be one symbol, `sigma` be a number
-    and `A(x)` be a product.
+    and `A(x)` be a product. A name such as "g(u)" declares a function of u.
     """
     return _parse(text, frozenset(names))
 

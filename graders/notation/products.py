@@ -14,11 +14,12 @@ from graders.notation.vocabulary import GREEK
 __all__ = ["Factor", "Run", "Suffix", "differentiate"]
 
 _TWO = number(2)
+_ONE_MINUS_SIGMA = Node("sub", (number(1), name("sigma")))
 
 
 @dataclass
 class Factor:
-    kind: Literal["value", "name", "group", "function", "operator", "d/dx"]
+    kind: Literal["value", "name", "group", "list", "function", "operator", "d/dx"]
     token: Token
     nodes: tuple[Node, ...] = ()
     suffixes: list[Suffix] = field(default_factory=list)
@@ -50,9 +51,20 @@ def differentiate(denominator: Node) -> tuple[Node, ...]:
     return tuple(variables)
 
 
+def _with_bare_transposes(run: list[Factor], names: frozenset[str]) -> list[Factor]:
+    """Read xTAx as xᵀAx."""
+    kept = run[:1]
+    for factor in run[1:]:
+        if factor.token == "T" and "T" not in names and not factor.joint and kept[-1].nodes:
+            kept[-1].suffixes += [Suffix("T"), *factor.suffixes]
+        else:
+            kept.append(factor)
+    return kept
+
+
 class Run:
     def __init__(self, run: list[Factor], names: frozenset[str]) -> None:
-        self.rest = run[::-1]
+        self.rest = _with_bare_transposes(run, names)[::-1]
         self.names = names
 
     @property
@@ -126,9 +138,15 @@ class Run:
         is_sigma = first.token == "Sigma" and ("Sigma" not in self.names or first.suffix("_"))
         if first.token == "∑" or (is_sigma and self.rest):
             return self._sum(first)
-        is_logistic = first.token == "sigma" and "sigma" not in self.names and self._at_group()
-        if first.kind == "function" or is_logistic:
+        is_logistic = first.token == "sigma" and "sigma" not in self.names
+        has_argument = self._at_group() and self.rest[-1].nodes != (_ONE_MINUS_SIGMA,)
+        if first.kind == "function" or (is_logistic and has_argument):
             return self._call(first)
+        if is_logistic and first.suffix("'"):
+            return name("sigma'")
+        if first.kind == "list":  # people mean a column by both (a₁, …, aₙ) and (a₁, …, aₙ)ᵀ
+            listed = apply(first.nodes[0], first.suffixes, self.names, first.token.start_pos)
+            return listed.args[0] if listed.op == "transpose" else listed
         if len(first.nodes) > 1:
             raise first.error("a comma only separates a function's arguments")
         if first.kind == "name" and self.names and first.token not in self.names:
@@ -137,25 +155,29 @@ class Run:
 
     def _named_function(self, first: Factor) -> Node:
         """Read r(x) as r, f′(x) as a derivative and f(x + h) as f at another point."""
-        node, suffixes = first.nodes[0], first.suffixes
+        node, column = first.nodes[0], first.token.start_pos
         arguments = self.rest[-1].nodes if self._at_group() else ()
-        is_plain = bool(arguments) and all(
-            argument.op == "name" and argument.text in self.names for argument in arguments
-        )
         if first.token in ("O", "o") and arguments:
             self.rest.pop()
             return call("O", *arguments)
-        if first.token == "I" or not (is_plain or first.token == "f"):
-            return apply(node, suffixes, self.names, first.token.start_pos)
-        primes = [suffix for suffix in suffixes if suffix.kind == "'"]
-        others = [suffix for suffix in suffixes if suffix.kind != "'"]
-        node = apply(node, others, self.names, first.token.start_pos)
-        for _ in primes:
-            node = Node("derivative", (node,), "∂")
+        declared = [
+            known[:-1].split("(")[1] for known in self.names if known.startswith(f"{node.text}(")
+        ]
+        parameters = tuple(map(name, sorted(declared)[:1]))
+        is_plain = bool(arguments) and all(
+            argument in parameters or (argument.op == "name" and argument.text in self.names)
+            for argument in arguments
+        )
+        if first.token == "I" or not (is_plain or parameters or first.token == "f"):
+            return apply(node, first.suffixes, self.names, column)
+        node = apply(node, [s for s in first.suffixes if s.kind != "'"], self.names, column)
+        for _ in (suffix for suffix in first.suffixes if suffix.kind == "'"):
+            node = Node("derivative", (node, *parameters), "∂")
         if not arguments:
             return node
-        node = node if is_plain else Node("at", (node, arguments[0]))
-        return apply(node, self.rest.pop().suffixes, self.names, first.token.start_pos)
+        if arguments[:1] != parameters if parameters else not is_plain:
+            node = Node("at", (node, arguments[0]), parameters[0].text if parameters else "")
+        return apply(node, self.rest.pop().suffixes, self.names, column)
 
     def _differential(self) -> Node:
         first = self.rest[-1]
@@ -184,7 +206,7 @@ class Run:
         while len(variables) < order and len(self.rest) > 1 and self._at_differential():
             self.rest.pop()
             part = self.rest.pop()
-            if part.kind != "name":
+            if len(part.nodes) != 1:
                 raise part.error("differentiate with respect to a symbol, as in ∂f/∂x")
             variable = apply(part.nodes[0], part.suffixes, self.names, part.token.start_pos)
             variables += differentiate(Node("differential", (variable,)))

@@ -4,9 +4,10 @@ from typing import Any
 
 from lark import Token, Tree
 
+from graders.notation.ellipses import DOTS, general_term
 from graders.notation.errors import NotationError
 from graders.notation.products import Factor, Run, Suffix, differentiate
-from graders.notation.tree import Node, call, free_indices, name, number
+from graders.notation.tree import Node, call, free_indices, name, number, terms
 
 Syntax = Tree[Token]
 _DIVISIONS = ("/", "./", "÷", "⊘", r"\oslash", r"\div")
@@ -34,8 +35,12 @@ class Reader:
             return result
         return Run(result if isinstance(result, list) else [result], self.names).product()
 
-    def add(self, left: Syntax, _: Token, right: Syntax) -> Node:
-        return _extend_sum(Node("add", (self.node(left), self.node(right))))
+    def add(self, left: Syntax, sign: Token, right: Syntax) -> Node:
+        tree = Node("add", (self.node(left), self.node(right)))
+        if tree.args[0].args[1:] == (DOTS,):
+            body, index = general_term(terms(tree), sign.start_pos)
+            return Node("sum", (body,), index)
+        return _extend_sum(tree)
 
     def subtract(self, left: Syntax, _: Token, right: Syntax) -> Node:
         return _extend_sum(Node("sub", (self.node(left), self.node(right))))
@@ -117,7 +122,12 @@ class Reader:
             if variables := run.bare_derivative():  # (d/dx) f
                 return Factor("d/dx", bracket, variables)
             return Factor("group", bracket, (run.product(),))
-        return Factor("group", bracket, tuple(self.node(part) for part in parts[::2]))
+        entries = tuple(self.node(part) for part in parts[::2])
+        if DOTS in entries[1:]:
+            body, index = general_term(entries, bracket.start_pos)
+            vector = (Node("stack", (body,), index),)
+            return Factor("value" if parts[1] == ";" else "list", bracket, vector)
+        return Factor("group", bracket, entries)
 
     def fraction(self, token: Token, above: Syntax, below: Syntax) -> Factor:
         denominator = self.node(below)

@@ -32,12 +32,12 @@ _INDEX = r"\s*(?:[a-z]|\d+|:)\s*"
 
 
 @lru_cache(maxsize=256)
-def _pattern(names: frozenset[str]) -> re.Pattern[str]:
+def _pattern(long_names: frozenset[str]) -> re.Pattern[str]:
     def any_of(spellings: set[str]) -> str:
         ordered = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
         return "|".join(map(re.escape, ordered))
 
-    words = {*FUNCTIONS, *GREEK, *OPERATORS, *(word for word in names if len(word) > 1)}
+    words = {*FUNCTIONS, *GREEK, *OPERATORS, *long_names}
     return re.compile(
         rf"""\s*(?:
           (?P<number>(?:\d+(?:\.\d+|\.(?![*/^'\w]))?|\.\d+)(?:e-\d+)?)
@@ -57,7 +57,8 @@ def _pattern(names: frozenset[str]) -> re.Pattern[str]:
 def tokenize(text: str, names: frozenset[str]) -> list[Token]:
     tokens: list[Token] = []
     fraction_digits = 0
-    for match in _pattern(names).finditer(undecorate(text).rstrip()):
+    long_names = frozenset(word for word in names if len(word) > 1 and word.isidentifier())
+    for match in _pattern(long_names.difference(GREEK)).finditer(undecorate(text).rstrip()):
         group = str(match.lastgroup)
         column = match.start(group)
         for kind, value in _read(group, match[group], column, names):
@@ -106,7 +107,7 @@ def _read(group: str, text: str, column: int, names: frozenset[str]) -> list[tup
 
 
 def _word(word: str, column: int, names: frozenset[str]) -> tuple[str, str]:
-    if word not in (ONES, "ℓ"):
+    if word not in (ONES, "ℓ", "…"):
         word = unicodedata.normalize("NFKD", word)  # bold and italic letters, accents
     word = _LETTERS.get(word, "sqrt" if word == "√" else word)
     if word == "lambda":
@@ -117,7 +118,7 @@ def _word(word: str, column: int, names: frozenset[str]) -> tuple[str, str]:
         return "FUNCTION", FUNCTIONS[word]
     if word in OPERATORS:
         return "OPERATOR", OPERATORS[word]
-    if word[0].isalpha() or word == ONES:
+    if word[0].isalpha() or word in (ONES, "…"):
         return "NAME", word
     raise NotationError(f"the sign {word} is not part of the notation", column)
 

@@ -20,11 +20,11 @@ Op = Literal[
     "norm",  # text: "", "1", "2", "F" or "∞"
     "bars",  # |a|: the determinant of a square matrix, otherwise absolute values
     "index",  # args: the base; text: its subscripts, such as "i,j" or ":,k" or "1"
-    "sum",  # text: the index, or "" for whichever is free; args: the body and perhaps the range
+    "sum",  # text: the index, or "" for whichever is free; args: the body
     "stack",  # [body]_k, the array of the body's values; text: the indices
     "differential",
     "derivative",  # args: the body, then each variable (none: the exercise's); text: "∂" or "∇"
-    "at",  # f(x + h); args: the function and the point
+    "at",  # f(x + h); args: the function and the point; text: its parameter, if not the variable
 ]
 
 

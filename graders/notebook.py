@@ -32,6 +32,10 @@ class WrongAnswer(GradmarkError, AssertionError):
     """What makes nbgrader give no points for a cell."""
 
 
+class Interrupted(GradmarkError, KeyboardInterrupt):
+    """Stops Run All as an interrupt does, without a traceback through this package."""
+
+
 @dataclass(frozen=True)
 class Checked:
     """True if the answer passed. A notebook shows nothing for it, as the panel has said it all."""
@@ -50,11 +54,15 @@ def check(exercise: Exercise, answer: Answer, **options: Any) -> Checked:
 
     The answer is your function itself, or the string that holds your derivation.
     """
+    name = _name_of(answer, sys._getframe(1))
     try:
-        name = _name_of(answer, sys._getframe(1))
         assessment = _assess("check", exercise, answer, name, PUBLIC_SEED, options)
         assessment = _compared_with_other_part(exercise, assessment)
         _show(panel_html(assessment), panel_text(assessment))
+    except KeyboardInterrupt:
+        if not _shell():
+            raise
+        raise Interrupted(f"{name} was still running. Does it have a loop with no end?") from None
     except GradmarkError as error:
         return _failed(str(error))
     except Exception as error:  # a traceback through this package would only mislead a learner
@@ -134,7 +142,9 @@ def _show(html: str, text: str) -> None:
 
         display({"text/html": html, "text/plain": text}, raw=True)
     else:
-        print(text, flush=True)
+        # Redirected output on Windows has no ✓ or ᵀ.
+        encoding = sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, errors="replace").decode(encoding), flush=True)
 
 
 def _show_statement(exercise: Exercise) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from graders.diagnosis.assessment import Array, Counterexample
 
 NEGLIGIBLE = 1e-5  # of the largest measured entry: above float32 rounding, below a 0.1% error
-NOISE = 1e-9  # of the largest entry: what differencing leaves where the truth is zero
+NOISE = 1e-9  # likewise: what differencing leaves where the truth is zero
 DIGITS = range(4, 10)
 SIDE = 8  # entries shown along one axis
 DEEPEST_SHADE = 0.45  # text stays readable on it, in light and dark themes
@@ -42,7 +42,11 @@ class Comparison:
 
 
 def compare(example: Counterexample) -> Comparison:
-    theirs, measured = _tidy(example.theirs), _tidy(example.measured)
+    noise = NOISE * _largest(example.measured)
+    theirs, measured = (
+        None if array is None else np.where(abs(array) <= noise, 0.0, array)
+        for array in (example.theirs, example.measured)
+    )
     scale = max(_largest(theirs), _largest(measured))
     digits, difference, off = DIGITS[0], None, None
     if theirs is not None and measured is not None and theirs.shape == measured.shape:
@@ -63,14 +67,7 @@ def compare(example: Counterexample) -> Comparison:
 
 
 def _largest(array: Array | None) -> float:
-    return 0.0 if array is None else float(abs(array[np.isfinite(array)]).max(initial=0.0))
-
-
-def _tidy(array: Array | None) -> Array | None:
-    if array is None:
-        return None
-    array = np.asarray(array)
-    return np.where(abs(array) <= NOISE * _largest(array), 0.0, array)
+    return 0.0 if array is None else float(np.max(abs(array), where=np.isfinite(array), initial=0))
 
 
 def _digits_that_differ(theirs: Array, measured: Array) -> int:

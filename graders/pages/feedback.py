@@ -8,7 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from graders.pages.listing import clip
-from graders.pages.panel import VERDICTS, without_credit
+from graders.pages.panel import VERDICTS, without_verdict
 from graders.pages.rendering import render, stylesheet
 from graders.pages.results import AnswerResult, StudentResult
 
@@ -60,7 +60,7 @@ def feedback_html(page: FeedbackPage) -> str:
 def _embedded(html: str, overridden: bool = False) -> Markup:
     """Our own HTML, less the stylesheet that the page already has."""
     html = html.replace(stylesheet("panel.css"), "")
-    return Markup(without_credit(html) if overridden else html)
+    return Markup(without_verdict(html) if overridden else html)
 
 
 def _readable(output: Mapping[str, Any]) -> Output:

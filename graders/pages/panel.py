@@ -69,14 +69,14 @@ def panel_text(assessment: Assessment) -> str:
         body.append(_sentence(compare(assessment.counterexample)))
     body += [f"Hint: {hint}" for hint in _hints(assessment)]
     body += assessment.notes
-    heading = f"{verdict.symbol} {assessment.name or 'Answer'}: {verdict.words}."
+    heading = f"{verdict.symbol} {verdict.words}: {assessment.name}."
     lines = [f"{heading} {_credit(assessment)}.", *(indent(part, "  ") for part in body if part)]
     return "\n".join(lines)
 
 
-def without_credit(panels: str) -> str:
-    """For a page that states the score itself, which the teacher may have changed."""
-    return re.sub(r'<span class="gm-credit">[^<]*</span>', "", panels)
+def without_verdict(panels: str) -> str:
+    """Panels with only their findings, for an answer whose score the teacher has set."""
+    return re.sub(r'<div class="gm-head">.*?</div>', "", panels, flags=re.DOTALL)
 
 
 def _verdict(assessment: Assessment) -> Verdict:

@@ -1,0 +1,12 @@
+"""Run a notebook confined, and call its functions with arrays.
+
+This folder is the judge's side. `student/` runs in the student's process, and `linux/` is the
+warm parent and the operating system's rules.
+"""
+
+from graders.sandbox.limits import Limits, SandboxError
+from graders.sandbox.outputs import CellResult
+from graders.sandbox.sandbox import Sandbox, confinement_problem
+from graders.sandbox.session import Session
+
+__all__ = ["CellResult", "Limits", "Sandbox", "SandboxError", "Session", "confinement_problem"]

@@ -1,0 +1,136 @@
+"""The judge's end of the warm parent and of the processes that it forks."""
+
+import os
+import select
+import signal
+import socket
+import struct
+import subprocess
+from contextlib import ExitStack, suppress
+
+from graders.sandbox.limits import KB, SandboxError
+from graders.sandbox.linux.supervisor import Supervisor
+from graders.sandbox.process import Settings, Usage, start_failure, start_interpreter
+
+_CHUNK = 64 * KB
+_NUMBER = struct.Struct("i")
+# An idle parent ends at once. One that is still warming up is killed instead.
+_CLOSING_SECONDS = 0.1
+
+
+class WarmLauncher:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._log = settings.root / "parent.log"
+        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs, self._log.open("wb") as log:
+            self._parent = start_interpreter(
+                "graders.sandbox.linux.parent",
+                settings,
+                stdin=theirs,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+            )
+
+    def start(self) -> "ConfinedProcess":
+        with ExitStack() as ours:
+            with ExitStack() as sent:
+                pairs = [socket.socketpair() for _ in ("leash", "channel")]
+                leash, channel = (ours.enter_context(pair[0]) for pair in pairs)
+                theirs = [sent.enter_context(pair[1]).fileno() for pair in pairs]
+                output, written = os.pipe()
+                ours.callback(os.close, output)
+                sent.callback(os.close, written)
+                with suppress(ConnectionError):  # reported below, with the parent's last words
+                    socket.send_fds(self._control, [b"!"], [*theirs, written])
+            pid, listeners, _, _ = socket.recv_fds(channel, _NUMBER.size, 1)
+            if not listeners:
+                raise start_failure(os.read(output, _CHUNK) or self._log.read_bytes())
+            ours.callback(os.close, listeners[0])
+            most_tasks = self.settings.limits.processes
+            supervisor = Supervisor(_NUMBER.unpack(pid)[0], listeners[0], most_tasks)
+            return ConfinedProcess(
+                self.settings, supervisor, leash, channel, output, ours.pop_all()
+            )
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)  # also where a fork of the judge holds it
+        self._control.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._parent.wait(_CLOSING_SECONDS)
+        self._parent.kill()
+        self._parent.wait()
+
+
+class ConfinedProcess:
+    def __init__(
+        self,
+        settings: Settings,
+        supervisor: Supervisor,
+        leash: socket.socket,
+        channel: socket.socket,
+        output: int,
+        descriptors: ExitStack,
+    ) -> None:
+        self.stray = bytearray()
+        self._stray_room = settings.limits.output_kb * KB
+        self._supervisor, self._leash, self._channel = supervisor, leash, channel
+        self._output, self._descriptors = output, descriptors
+        self._unsent = b""
+        self._status: int | None = None
+        channel.setblocking(False)
+        self._poll = select.poll()
+        for descriptor in (channel, output, supervisor.listener):
+            self._poll.register(descriptor, select.POLLIN)
+
+    @property
+    def has_children(self) -> bool:
+        return self._supervisor.has_children
+
+    def send(self, message: bytes) -> None:
+        self._unsent += message
+        with suppress(BlockingIOError, ConnectionError):
+            self._unsent = self._unsent[self._channel.send(self._unsent) :]
+        self._poll.modify(self._channel, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+
+    def receive(self, timeout: float) -> bytes | None:
+        received: bytes | None = b""
+        for descriptor, event in self._poll.poll(timeout * 1000):
+            if descriptor == self._channel.fileno():
+                if event & select.POLLOUT:
+                    self.send(b"")
+                if event != select.POLLOUT:
+                    received = None
+                    with suppress(ConnectionError):
+                        received = self._channel.recv(_CHUNK) or None
+            elif not event & select.POLLIN:
+                self._poll.unregister(descriptor)
+            elif descriptor == self._output:
+                chunk = os.read(descriptor, _CHUNK)
+                if len(self.stray) < self._stray_room:
+                    self.stray += chunk
+            else:
+                self._supervisor.answer()
+        return received
+
+    def baseline(self) -> tuple[float, int]:
+        return 0.0, 0
+
+    def usage(self) -> Usage:
+        return self._supervisor.usage()
+
+    def kill_children(self) -> None:
+        self._supervisor.kill_children()
+
+    def stop(self) -> int:
+        if self._status is None:
+            self._status = -signal.SIGKILL
+            with self._descriptors:
+                self._leash.shutdown(socket.SHUT_WR)
+                if not (status := self._leash.recv(_NUMBER.size)):
+                    with suppress(ProcessLookupError):
+                        os.killpg(self._supervisor.leader, signal.SIGKILL)
+                    raise SandboxError("The process that runs notebooks was killed.")
+                (self._status,) = _NUMBER.unpack(status)
+        return self._status

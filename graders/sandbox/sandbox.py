@@ -1,0 +1,90 @@
+"""A place to run submissions, one after another."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from graders.sandbox import scratch
+from graders.sandbox.limits import Limits, SandboxError, machine_failures
+from graders.sandbox.process import Launcher, Settings
+from graders.sandbox.session import Session
+from graders.sandbox.unconfined import UnconfinedLauncher
+
+
+def confinement_problem() -> str | None:
+    """Why this machine cannot confine a submission, or None if it can."""
+    if sys.platform != "linux":
+        return "confinement needs Linux"
+    from graders.sandbox.linux.support import missing_support
+
+    return missing_support()
+
+
+class Sandbox:
+    """Starts warming up at once. A process forked from its maker may use it too.
+
+    `warm` names modules to import ahead of time; only well-known libraries are. `rehearsal` is
+    *public* cells that most submissions share, run once so that they are quick afterwards.
+    `hidden` folders stay unreadable, apart from any Python installation inside them.
+    """
+
+    def __init__(
+        self,
+        limits: Limits,
+        *,
+        confined: bool = True,
+        warm: Iterable[str] = (),
+        hidden: Iterable[Path] = (),
+        rehearsal: Iterable[str] = (),
+    ) -> None:
+        if confined and (problem := confinement_problem()):
+            raise SandboxError(f"Submissions cannot be confined here: {problem}.")
+        self._in_session = False
+        self._launcher: Launcher
+        with machine_failures(), ExitStack() as undo:
+            root = scratch.make_root()
+            undo.callback(scratch.remove, root)
+            folders = [str(folder.resolve()) for folder in hidden]
+            self._settings = Settings(
+                limits, root, os.getpid(), sorted(warm), folders, [*rehearsal]
+            )
+            self._settings.save()
+            self._settings.scratch.mkdir()
+            (root / "home").mkdir()
+            if confined:
+                from graders.sandbox.linux.process import WarmLauncher
+
+                self._launcher = WarmLauncher(self._settings)
+            else:
+                self._launcher = UnconfinedLauncher(self._settings)
+            undo.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if os.getpid() == self._settings.judge:
+            self._launcher.close()
+            with suppress(OSError):
+                scratch.remove(self._settings.root)
+
+    @contextmanager
+    def session(self, files: Mapping[str, Path]) -> Iterator[Session]:
+        """One student's process, in a scratch folder that holds copies of `files`."""
+        if self._in_session:
+            raise SandboxError("A sandbox runs one session at a time.")
+        self._in_session = True
+        session = Session(self._launcher, self._settings, files)
+        try:
+            yield session
+        finally:
+            self._in_session = False
+            with machine_failures():
+                session.close()
+                scratch.empty(self._settings.scratch)

@@ -1,0 +1,1 @@
+"""What runs inside the student's process. The judge trusts none of it."""

@@ -1,0 +1,198 @@
+"""Answers the judge's requests: run a cell, read a value, run a probe."""
+
+import builtins
+import ctypes
+import importlib
+import inspect
+import linecache
+import mmap
+import os
+import shutil
+import signal
+import sys
+import tempfile
+import threading
+import zlib
+from builtins import eval
+from contextlib import suppress
+from operator import attrgetter
+from os import _exit, getpid
+from typing import Any, NoReturn
+
+from graders.sandbox.limits import KB, MB
+from graders.sandbox.outputs import Outputs
+from graders.sandbox.process import Settings
+from graders.sandbox.student.compiling import compile_cell
+from graders.sandbox.student.history import History
+from graders.sandbox.student.shell import (
+    CELL_PREFIX,
+    Shell,
+    cell_frames,
+    describe,
+    make_shell,
+    take_over_streams,
+)
+from graders.sandbox.wire import HEADER, OUT_OF_MEMORY, decode, encode
+
+# With less memory than this to spare, the next answer would fail for this one's greed.
+_HEADROOM = 16 * MB
+_print = print
+
+
+class Server:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._shell = make_shell()
+        self._namespace = self._shell.user_ns
+        self._translate = self._shell.transform_cell
+        self._history = History(self._namespace)
+        self._own_threads = set(threading.enumerate())
+        self._output_room = int(settings.limits.output_kb * KB)
+        self._pid = getpid()
+        self._serial = 0
+        self._replies: int | None = None
+        self._sending = threading.RLock()
+
+    def rehearse(self, cells: list[str]) -> None:
+        """Run cells for the sake of the caches that they fill, and forget their names."""
+        before = dict(self._namespace)
+        for source in cells:
+            decode(encode(self._cell(0, source, None, False))[HEADER.size :])
+        self._namespace.clear()
+        self._namespace.update(before)
+        self._history = History(self._namespace)
+
+    def serve(self, requests: int, replies: int) -> NoReturn:
+        self._pid, self._replies = getpid(), replies
+        self._settle_in()
+        handlers: dict[str, Any] = {"cell": self._cell, "value": self._value, "probe": self._probe}
+        try:
+            with open(requests, "rb") as incoming:
+                self._send("reply", None)
+                while header := incoming.read(HEADER.size):
+                    self._serial, kind, *arguments = decode(incoming.read(*HEADER.unpack(header)))
+                    self._reply(kind, handlers[kind](*arguments))
+        except MemoryError:
+            _exit(OUT_OF_MEMORY)
+        finally:
+            _exit(0)
+
+    def find_spec(self, *_: Any) -> None:
+        """As an import hook, tells the judge that the time is going on loading a library."""
+        self._send("importing")
+
+    def _settle_in(self) -> None:
+        folder = str(self._settings.scratch)
+        os.chdir(folder)
+        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = folder
+        sys.path.append("")  # last, so that a student's file cannot shadow a library
+        sys.argv[:] = [""]
+        sys.dont_write_bytecode = True
+        sys.meta_path.insert(0, self)
+        # Permissions and times cannot be changed, but copying a file should still work.
+        shutil.copymode = shutil.copystat = lambda *_, **__: None
+        take_over_streams()
+
+    def _send(self, *message: Any) -> None:
+        self._write(encode([self._serial, *message]))
+
+    def _write(self, message: bytes) -> None:
+        if self._replies is not None and getpid() == self._pid:
+            with self._sending:
+                while message:
+                    message = message[os.write(self._replies, message) :]
+
+    def _reply(self, kind: str, body: Any) -> None:
+        try:
+            message = encode([self._serial, "reply", body])
+        except (TypeError, ValueError):
+            message = encode([self._serial, "reply", ["not plain", None]])
+        if kind != "cell" and len(message) > self._settings.limits.reply_mb * MB:
+            message = encode([self._serial, "reply", ["too large", None]])
+        self._write(message)
+
+    def _check_health(self) -> None:
+        if getpid() != self._pid:  # a fork made by the student's code has come to its end
+            _exit(0)
+        try:
+            mmap.mmap(-1, _HEADROOM, access=mmap.ACCESS_COPY).close()
+        except (OSError, MemoryError):
+            _exit(OUT_OF_MEMORY)
+
+    def _cell(self, index: int, source: str, statements: int | None, quiet: bool) -> list[Any]:
+        outputs = Shell.outputs = Outputs(self._output_room)
+        filename = f"{CELL_PREFIX}{zlib.crc32(source.encode()):08x}>"
+        self._shell.execution_count += 1
+        completed, line = False, None
+        try:
+            self._execute(source, filename, statements, outputs)
+            completed = True
+        except BaseException as error:
+            self._check_health()
+            outputs.add(describe(error))
+            lines = [line for name, line, _ in cell_frames(error) if name == filename]
+            line = lines[-1] if lines else None
+        if self._shell.events.callbacks["post_execute"]:  # shows the cell's plots
+            self._shell.events.trigger("post_execute")
+        bound = self._history.record(index)
+        return [outputs.finished(), completed, line, bound, self._left_running(quiet)]
+
+    def _execute(self, source: str, filename: str, count: int | None, outputs: Outputs) -> None:
+        program = compile_cell(source, filename, self._translate)
+        lines = program.python.splitlines(keepends=True)
+        linecache.cache[filename] = (len(program.python), None, lines, filename)
+        value = None
+        for index, statement in enumerate(program.statements[:count]):
+            if not statement.harmless and (index, statement.line) != (0, 1):
+                self._send("statement", index, statement.line)
+            value = eval(statement.code, self._namespace)
+            if statement.code.co_flags & inspect.CO_COROUTINE:
+                value = self._shell.loop_runner(value)
+            if not statement.harmless:
+                self._check_health()
+        if program.error:
+            raise program.error.with_traceback(None)
+        if value is not None:
+            self._namespace["_"] = value
+            assert self._shell.display_formatter
+            data, _ = self._shell.display_formatter.format(value)
+            if data:
+                outputs.add({"output_type": "execute_result", "data": data})
+
+    def _left_running(self, end_them: bool) -> bool:
+        """Whether a thread or an alarm could strike during a later cell or call."""
+        threads = set(threading.enumerate()) - self._own_threads
+        alarm = sys.platform != "win32" and signal.getitimer(signal.ITIMER_REAL)[0] > 0
+        if end_them:
+            for thread in threads:
+                identity, stop = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, stop)
+            if alarm:
+                signal.alarm(0)
+        return bool(threads) or alarm
+
+    def _value(self, name: str, as_of: int) -> list[Any]:
+        with self._history.as_of(as_of):
+            if name not in self._namespace:
+                return ["undefined", None]
+            return ["returned", self._namespace[name]]
+
+    def _probe(self, name: str, as_of: int, module: str, path: str, data: list[Any]) -> list[Any]:
+        Shell.outputs = Outputs(0)
+        with self._history.as_of(as_of):
+            if name not in self._namespace:
+                return ["undefined", None]
+            reply = ["raised", None]
+            builtins.print = _print_only_to_files
+            with suppress(BaseException):
+                probe = attrgetter(path)(importlib.import_module(module))
+                reply = ["returned", probe(self._namespace[name], *data)]
+            builtins.print = _print
+        self._check_health()
+        return reply
+
+
+def _print_only_to_files(*values: Any, file: Any = None, **options: Any) -> None:
+    """Nobody sees what a call prints, and formatting a flood of arrays would use up its time."""
+    if file is not None:
+        _print(*values, file=file, **options)

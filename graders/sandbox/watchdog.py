@@ -1,0 +1,130 @@
+"""One student process under watch: a request goes in, and a reply or a fault comes out."""
+
+import signal
+import time
+from typing import Any
+
+from graders.checking.subject import NoResult
+from graders.sandbox import scratch, wire
+from graders.sandbox.limits import MB, SandboxError
+from graders.sandbox.process import Process, Settings, start_failure
+
+# Seconds between looks at a process that has not replied yet.
+_TICK = 0.05
+# A request quicker than this cannot have written much, so its files are not counted at once.
+_BRIEF = 0.01
+# Waiting for the machine counts a little, so that even a process that never runs ends some day.
+_WAITING_WEIGHT = 0.02
+_START_SECONDS = 120
+
+
+class Watchdog:
+    def __init__(self, process: Process, settings: Settings, copied: int, spent: float) -> None:
+        self.process = process
+        self.spent = spent  # seconds charged to the submission, in earlier processes too
+        self.progress = (0, 1)  # the index and line of the statement last begun
+        self._limits = settings.limits
+        self._scratch = settings.scratch
+        self._disk_room = copied + self._limits.disk_mb * MB
+        self._received = bytearray()
+        self._serial = 0
+        self._looked_at = time.monotonic()
+        self._cpu_seconds = 0.0
+        self._base_memory = 0
+        self._importing = False
+
+    def await_ready(self) -> None:
+        """No student code has run yet, so any failure here is ours."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not self._replies():
+            chunk = self.process.receive(_TICK)
+            if chunk is None or time.monotonic() > deadline:
+                raise start_failure(self.process.stray)
+            self._received += chunk
+        self._cpu_seconds, self._base_memory = self.process.baseline()
+        self._looked_at = time.monotonic()
+
+    def ask(self, request: list[Any], time_limit: str) -> Any:
+        """The reply, or NoResult, after which the process is of no further use."""
+        self._serial += 1
+        self.progress = (0, 1)
+        self.process.stray.clear()
+        self.process.send(wire.encode([self._serial, *request]))
+        began, spent_before, importing = time.monotonic(), self.spent, 0.0
+        while True:
+            if (chunk := self.process.receive(_TICK)) is None:
+                raise self._death()
+            self._received += chunk
+            replies = self._replies()
+            now = time.monotonic()
+            if now - self._looked_at >= _TICK or (replies and now - began >= _BRIEF):
+                seconds = self._look(now, now - began)
+                # Loading a library may take longer than a call is allowed; a cell's limit holds.
+                importing += seconds * self._importing
+                self._importing = False
+            if replies:
+                return replies[0]
+            used = self.spent - spent_before
+            allowed = getattr(self._limits, time_limit)
+            if used - importing > allowed or used > max(allowed, self._limits.cell_seconds):
+                raise NoResult("timeout", self._limits.exceeded(time_limit))
+
+    def _replies(self) -> list[Any]:
+        """Take in the whole messages received so far, and return those that end the request."""
+        replies = []
+        while len(self._received) >= wire.HEADER.size:
+            end = wire.HEADER.size + wire.HEADER.unpack_from(self._received)[0]
+            if end > self._limits.message_bytes:
+                raise NoResult("crashed", self._limits.exceeded("reply_mb"))
+            if end > len(self._received):
+                break
+            try:
+                message = wire.decode(self._received[wire.HEADER.size : end])
+            except ValueError:
+                raise garbled() from None
+            del self._received[:end]
+            match message:
+                case [int(serial), *_] if serial != self._serial:
+                    pass
+                case [int(), str(kind), body] if kind == "reply":
+                    replies.append(body)
+                case [int(), str(kind), int(index), int(line)] if kind == "statement":
+                    self.progress = (max(index, 0), line)
+                case [int(), str(kind)] if kind == "importing":
+                    self._importing = True
+                case _:
+                    raise garbled()
+        return replies
+
+    def _look(self, now: float, waited: float) -> float:
+        """Enforce the limits other than the request's time. Returns the seconds just charged."""
+        usage = self.process.usage()
+        # A long gap means that the judge itself was held up, which is not the student's doing.
+        elapsed = min(now - self._looked_at, waited, 2 * _TICK)
+        idle = elapsed * _WAITING_WEIGHT if usage.runnable else elapsed
+        seconds = max(usage.cpu_seconds - self._cpu_seconds, idle)
+        self._looked_at, self._cpu_seconds = now, usage.cpu_seconds
+        self.spent += seconds
+        if self.spent > self._limits.submission_seconds:
+            raise SandboxError(self._limits.exceeded("submission_seconds"))
+        if not usage.alive:
+            raise self._death()
+        if usage.memory_bytes - self._base_memory > self._limits.memory_mb * MB:
+            raise NoResult("crashed", self._limits.exceeded("memory_mb"))
+        room = self._disk_room - usage.unlisted_bytes
+        if scratch.used_bytes(self._scratch, room) > room:
+            raise NoResult("crashed", self._limits.exceeded("disk_mb"))
+        return seconds
+
+    def _death(self) -> NoResult:
+        # The status is not quoted: a student could use it to pass a hidden input to the feedback.
+        status = self.process.stop()
+        if status == wire.OUT_OF_MEMORY:
+            return NoResult("crashed", self._limits.exceeded("memory_mb"))
+        if status == -signal.SIGSEGV:
+            return NoResult("crashed", "Python crashed with a segmentation fault.")
+        return NoResult("crashed", "The code ended Python's process.")
+
+
+def garbled() -> NoResult:
+    return NoResult("crashed", "The code broke its connection to the grader.")

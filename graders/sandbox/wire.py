@@ -1,0 +1,72 @@
+"""Plain data as bytes. Decoding builds only numbers, text, containers and numeric arrays."""
+
+import re
+import struct
+from typing import Any
+
+from msgpack import ExtType, packb, unpackb
+from numpy import frombuffer, generic, ndarray
+
+HEADER = struct.Struct("<I")  # the length of the message that follows
+
+# The student's process exits with this status when it has no memory left to send a message.
+OUT_OF_MEMORY = 86
+
+_NUMERIC_DTYPE = re.compile(r"[<>|][biufc]\d{1,2}")
+
+# What msgpack lacks travels as a list that starts with a tag. Nesting messages inside extension
+# types instead would let a forged reply overflow the C stack.
+_TUPLE, _ARRAY, _COMPLEX, _BIG_INT = (ExtType(code, b"") for code in range(4))
+_TAGS = dict(enumerate((_TUPLE, _ARRAY, _COMPLEX, _BIG_INT)))
+
+
+def encode(value: Any) -> bytes:
+    """A message with its header. Raises TypeError or ValueError unless `value` is plain data."""
+    body: bytes = packb(value, default=_flatten, strict_types=True, unicode_errors="replace")
+    return HEADER.pack(len(body)) + body
+
+
+def decode(body: bytes | bytearray) -> Any:
+    """The value in a message without its header. Raises ValueError if it is malformed."""
+    try:
+        return unpackb(body, ext_hook=_tag, list_hook=_restore, strict_map_key=False, timestamp=1)
+    except (TypeError, LookupError, OverflowError, RecursionError) as error:
+        raise ValueError("malformed message") from error
+
+
+def _flatten(value: Any) -> Any:
+    if isinstance(value, ndarray) and value.dtype.kind in "biufc":
+        return [_ARRAY, value.dtype.str, list(value.shape), value.tobytes()]
+    if isinstance(value, tuple):
+        return [_TUPLE, *value]
+    if isinstance(value, generic) and value.dtype.kind in "biufc":
+        return {"b": bool, "f": float, "c": complex}.get(value.dtype.kind, int)(value)
+    if isinstance(value, complex):
+        return [_COMPLEX, value.real, value.imag]
+    if isinstance(value, int):
+        return [_BIG_INT, hex(value)]
+    if isinstance(value, str):
+        return str.__str__(value)
+    for plain in (float, list, dict):
+        if isinstance(value, plain):
+            return plain(value)
+    raise TypeError(f"{type(value).__name__} is not plain data")
+
+
+def _tag(code: int, _: bytes) -> Any:
+    return _TAGS[code]
+
+
+def _restore(items: list[Any]) -> Any:
+    if not items or type(tag := items[0]) is not ExtType:
+        return items
+    if tag is _TUPLE:
+        return tuple(items[1:])
+    if tag is _ARRAY:
+        _, dtype, shape, data = items
+        if not _NUMERIC_DTYPE.fullmatch(dtype):
+            raise ValueError("not a numeric array")
+        return frombuffer(data, dtype).reshape(shape).copy()
+    if tag is _COMPLEX:
+        return complex(items[1], items[2])
+    return int(items[1], 16)

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import PurePosixPath
 
-from graders.course.lms.download import MB, Download, Entry, Refused, is_litter, shared_folders
+from graders.course.lms.download import MB, Entry, Refused, Unpacker, is_litter, shared_folders
 from graders.course.lms.layouts import Upload
 from graders.course.lms.text import caseless, grouped, safe_name
 
@@ -37,7 +37,7 @@ class Attempt:
         return hashlib.sha256(repr((sums, self.late, self.sequence)).encode()).hexdigest()[:16]
 
 
-def read_attempts(uploads: list[Upload], assignment: str, download: Download) -> Iterator[Attempt]:
+def read_attempts(uploads: list[Upload], assignment: str, download: Unpacker) -> Iterator[Attempt]:
     """The attempts that can be read, newest first."""
     ordered = sorted(uploads, key=lambda upload: upload.sequence, reverse=True)
     for group in grouped(ordered, lambda upload: upload.time).values():
@@ -47,19 +47,24 @@ def read_attempts(uploads: list[Upload], assignment: str, download: Download) ->
             download.leave(group[0].entry.name, str(refusal))
 
 
-def _read(uploads: list[Upload], assignment: str, download: Download) -> Attempt:
+def _read(uploads: list[Upload], assignment: str, download: Unpacker) -> Attempt:
+    # With limits of its own, one student's zip cannot use up the whole class's.
+    own = Unpacker(MAX_ATTEMPT_BYTES, MAX_ATTEMPT_FILES, download.unplaced)
     with ExitStack() as stack:
         work: list[Upload] = []
-        for upload in uploads:
-            entries = _unpacked(upload.entry, download, stack)
-            work += [replace(upload, entry=entry) for entry in entries]
-            if sum(file.entry.size for file in work) > MAX_ATTEMPT_BYTES:
-                raise Refused(f"is in an attempt over the limit of {MAX_ATTEMPT_BYTES // MB} MB")
-            if len(work) > MAX_ATTEMPT_FILES:
-                raise Refused(f"is in an attempt over the limit of {MAX_ATTEMPT_FILES:,} files")
-        work = _own_work(work, assignment, download)
+        # Small notebooks first, so that a huge data file is left out and the notebook is not.
+        for upload in sorted(uploads, key=lambda u: (not u.entry.is_notebook, u.entry.size)):
+            try:
+                own.charge(upload.entry.size, 1)
+            except Refused as refusal:
+                own.leave(upload.entry.name, f"{refusal} for one attempt")
+            else:
+                work += [replace(upload, entry=e) for e in _unpacked(upload.entry, own, stack)]
+        work = _own_work(work, assignment, own)
         if not work:
             raise Refused("is in an attempt with no files to place")
+        growth = sum(u.entry.size for u in work) - sum(u.entry.size for u in uploads)
+        download.charge(growth, len(work) - len(uploads))
         current, replaced = _latest_copies(work, assignment)
         return Attempt(
             files=_contents(current),
@@ -71,24 +76,24 @@ def _read(uploads: list[Upload], assignment: str, download: Download) -> Attempt
         )
 
 
-def _unpacked(entry: Entry, download: Download, stack: ExitStack, depth: int = 1) -> list[Entry]:
+def _unpacked(entry: Entry, unpacker: Unpacker, stack: ExitStack, depth: int = 1) -> list[Entry]:
     """A zip's files in its place. A bad zip stays as it is, so its student is not missing."""
     if is_litter(entry.parts):
         return []
-    if not entry.is_zip or entry.size > MAX_ATTEMPT_BYTES:
+    if not entry.is_zip:
         return [entry]
     try:
         if depth > MAX_NESTING:
             raise Refused(f"lies deeper than the limit of {MAX_NESTING} zips within zips")
-        inside = download.unzip(entry, stack, MAX_ATTEMPT_BYTES)
+        inside = unpacker.unzip(entry, stack)
     except Refused as refusal:
-        download.leave(entry.name, f"was not unpacked: it {refusal}")
+        unpacker.leave(entry.name, f"was not unpacked: it {refusal}")
         return [entry]
-    files = [file for each in inside for file in _unpacked(each, download, stack, depth + 1)]
+    files = [file for each in inside for file in _unpacked(each, unpacker, stack, depth + 1)]
     return [file.at(*entry.parts[:-1], *file.parts) for file in files] or [entry]
 
 
-def _own_work(work: list[Upload], assignment: str, download: Download) -> list[Upload]:
+def _own_work(work: list[Upload], assignment: str, unpacker: Unpacker) -> list[Upload]:
     """The files, with the notebooks' folder as their root, and without a timestamp.txt."""
     notebooks = [upload.entry for upload in work if upload.entry.is_notebook]
     # In a copy of a whole course folder, the notebooks that count are in the assignment's.
@@ -101,8 +106,10 @@ def _own_work(work: list[Upload], assignment: str, download: Download) -> list[U
         if entry.parts[: len(root)] == root and len(entry.parts) > len(root):
             entry = entry.at(*entry.parts[len(root) :])
         entry = entry.at(*map(safe_name, entry.parts))
+        if is_litter(entry.parts):  # trimming " .name" makes it a hidden one
+            continue
         if caseless(entry.parts[0]) == TIMESTAMP:
-            download.leave(entry.name, "would set the time of handing in, which only the LMS may")
+            unpacker.leave(entry.name, "would set the time of handing in, which only the LMS may")
         else:
             kept.append(replace(upload, entry=entry))
     return kept

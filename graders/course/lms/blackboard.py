@@ -15,7 +15,7 @@ FILE_NAME = re.compile(
     r"(?P<head>.+?_.+?)_[^\W\d_][^_]*_(?P<clock>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))"
 )
 _RECEIPT_STUDENT = re.compile(r"[^:：]*[:：]\s*(?P<name>.*?)\s*\((?P<username>[^()]+)\)\s*")
-_RECEIPT_ZONE = re.compile(r".*\d:\d\d.* (?!AM|PM)([A-Z]{3,5})\s*")
+_RECEIPT_ZONE = re.compile(r".*\d:\d\d.*\s(?!AM|PM)([A-Z]{3,5})\s*")
 _RECEIPT_HEAD_BYTES = 600  # three short lines; the student's own comments come after them
 
 
@@ -27,11 +27,15 @@ class Attempt:
     time: datetime
 
 
-def attempts(found: list[tuple[re.Match[str], Entry]]) -> list[tuple[Attempt, Entry]]:
+def attempts(
+    found: list[tuple[re.Match[str], Entry]], assignment: str
+) -> list[tuple[Attempt, Entry]]:
     """Each file with its attempt. Receipts come too, hidden, so that they count as litter."""
     # Both the title and the username may hold underscores; the title is what all files share.
     shared = shared_start(match["head"].split("_")[:-1] for match, _ in found)
     title = "".join(f"{word}_" for word in shared)
+    if len({match["head"] for match, _ in found}) == 1 and title.startswith(f"{assignment}_"):
+        title = f"{assignment}_"
     files = []
     for (head, clock), group in grouped(found, lambda f: (f[0]["head"], f[0]["clock"])).items():
         try:

@@ -8,13 +8,15 @@ from pathlib import Path
 from filelock import FileLock
 
 from graders.course.lms.attempts import MAX_NESTING, TIMESTAMP, read_attempts
-from graders.course.lms.download import MAX_DOWNLOAD_BYTES, Download, Entry, Refused, Unplaced
+from graders.course.lms.download import MB, Entry, Refused, Unpacker, Unplaced
 from graders.course.lms.layouts import Kind, Upload, plain_uploads, recognise, work_among
 from graders.course.lms.people import Person, identify
 from graders.course.lms.shelf import RECORD, Shelf, Status, lms_id_of, marked_late, read_record
 from graders.course.lms.text import grouped, one_line
 from graders.errors import GradmarkError
 
+MAX_DOWNLOAD_BYTES = 8_000 * MB  # 3,000 notebooks full of plots come to about 3,000 MB
+MAX_DOWNLOAD_FILES = 200_000
 # A few zips may be one download in parts; more than this are students' own.
 MAX_PARTS = 10
 
@@ -48,7 +50,7 @@ def collect(
         inner, outer = sorted((ours.resolve(), download.resolve()), key=lambda p: -len(p.parts))
         if inner.is_relative_to(outer):
             raise GradmarkError(f"{download} overlaps {ours}; keep the download apart from it.")
-    source = Download()
+    source = Unpacker(MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES)
     try:
         with ExitStack() as stack:
             kind, uploads = _uploads(source, download, assignment, stack)
@@ -64,7 +66,7 @@ def collect(
 
 
 def _uploads(
-    source: Download, path: Path, assignment: str, stack: ExitStack
+    source: Unpacker, path: Path, assignment: str, stack: ExitStack
 ) -> tuple[Kind, list[Upload]]:
     entries = source.list_files(path, stack)
     layout = recognise(entries, assignment)
@@ -72,7 +74,7 @@ def _uploads(
         work = work_among(entries)
         if layout or not 0 < sum(entry.is_zip for entry in work) <= MAX_PARTS:
             break
-        trial = Download()
+        trial = Unpacker(MAX_DOWNLOAD_BYTES, MAX_DOWNLOAD_FILES)
         opened = [file for entry in entries for file in _as_folder(entry, trial, stack)]
         layout = recognise(opened, assignment)
         if not layout and len(work) > 1:
@@ -91,9 +93,9 @@ def _uploads(
     return kind, uploads
 
 
-def _as_folder(entry: Entry, source: Download, stack: ExitStack) -> list[Entry]:
+def _as_folder(entry: Entry, source: Unpacker, stack: ExitStack) -> list[Entry]:
     try:
-        inside = source.unzip(entry, stack, MAX_DOWNLOAD_BYTES) if entry.is_zip else []
+        inside = source.unzip(entry, stack) if entry.is_zip else []
     except Refused as refusal:
         source.leave(entry.name, str(refusal))
         return []
@@ -102,7 +104,7 @@ def _as_folder(entry: Entry, source: Download, stack: ExitStack) -> list[Entry]:
 
 
 def _place(
-    source: Download,
+    source: Unpacker,
     kind: Kind,
     uploads: list[Upload],
     submitted: Path,
@@ -114,6 +116,8 @@ def _place(
     by_key = grouped(uploads, lambda upload: upload.sender.key)
     senders = [max((u.sender for u in own), key=lambda s: s.name) for own in by_key.values()]
     people, notes = identify(senders, kind, known, earlier)
+    if offsets := sorted({f"UTC{upload.time:%z}" for upload in uploads if upload.time}):
+        notes.append(f"Blackboard's times were read as {' and '.join(offsets)}.")
     arrivals = []
     for sender, person in people.items():
         attempts = read_attempts(by_key[sender.key], assignment, source)

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from io import FileIO
 from pathlib import Path
@@ -20,8 +20,6 @@ from graders.course.lms.text import decode, one_line, shared_start
 from graders.errors import GradmarkError
 
 MB = 1_000_000
-MAX_DOWNLOAD_BYTES = 8_000 * MB  # 3,000 notebooks full of plots come to about 3,000 MB
-MAX_DOWNLOAD_FILES = 200_000
 MAX_PATH_LENGTH = 600  # characters; in any script this is within the longest path on Linux
 
 _LITTER = {
@@ -70,13 +68,23 @@ class Entry:
             return file.read(at_most or self.size + 1)
 
 
-class Download:
-    """Counts everything that is listed, zips within zips too, against the limits."""
+@dataclass
+class Unpacker:
+    """Lists files, within zips too, until they pass its limits. Notes what it leaves out."""
 
-    def __init__(self) -> None:
-        self.unplaced: list[Unplaced] = []
-        self._bytes = 0
-        self._files = 0
+    max_bytes: int
+    max_files: int
+    unplaced: list[Unplaced] = field(default_factory=list)
+    _bytes: int = 0
+    _files: int = 0
+
+    def charge(self, size: int, files: int) -> None:
+        if self._bytes + size > self.max_bytes:
+            raise Refused(f"goes past the limit of {self.max_bytes // MB:,} MB")
+        if self._files + files > self.max_files:
+            raise Refused(f"goes past the limit of {self.max_files:,} files")
+        self._bytes += size
+        self._files += files
 
     def leave(self, name: str, reason: str) -> None:
         self.unplaced.append(Unplaced(one_line(name), one_line(reason)))
@@ -84,20 +92,20 @@ class Download:
     def list_files(self, path: Path, stack: ExitStack) -> list[Entry]:
         """The files of a folder or zip, readable until `stack` closes."""
         if path.is_dir():
-            return self._admit(self._walk(path), MAX_DOWNLOAD_BYTES)
+            return self._admit(self._walk(path))
         if not path.is_file():
             raise Refused("does not exist")
-        return self._unzip(stack.enter_context(path.open("rb")), "", MAX_DOWNLOAD_BYTES)
+        return self._unzip(stack.enter_context(path.open("rb")), "")
 
-    def unzip(self, entry: Entry, stack: ExitStack, max_bytes: int) -> list[Entry]:
+    def unzip(self, entry: Entry, stack: ExitStack) -> list[Entry]:
         """The files of a zip in the download, dated as the zip itself is."""
         copy = stack.enter_context(SpooledTemporaryFile(16 * MB))  # noqa: SIM115
         with _refusing_damage(), entry.open() as file:
             copyfileobj(file, copy)
-        inside = self._unzip(copy, f"{entry.name}/", max_bytes)
+        inside = self._unzip(copy, f"{entry.name}/")
         return [replace(file, date=entry.date or file.date) for file in inside]
 
-    def _unzip(self, file: IO[bytes], prefix: str, max_bytes: int) -> list[Entry]:
+    def _unzip(self, file: IO[bytes], prefix: str) -> list[Entry]:
         with _refusing_damage("is not a zip, or is damaged or incomplete"):
             archive = zipfile.ZipFile(file)
         members = archive.infolist()
@@ -124,12 +132,12 @@ class Download:
                 entries.append(
                     Entry(prefix + name, parts, member.file_size, member.date_time, opener)
                 )
-        return self._admit(entries, max_bytes)
+        return self._admit(entries)
 
     def _walk(self, root: Path) -> list[Entry]:
         found: list[Path] = []
         folders = [root]
-        while folders and len(found) <= MAX_DOWNLOAD_FILES:
+        while folders and len(found) <= self.max_files:
             for path in folders.pop().iterdir():
                 if not is_litter((path.name,)):
                     is_folder = stat.S_ISDIR(path.lstat().st_mode)
@@ -145,16 +153,8 @@ class Download:
                 self.leave(name, "is a link, not a file")
         return entries
 
-    def _admit(self, entries: list[Entry], max_bytes: int) -> list[Entry]:
-        size = sum(entry.size for entry in entries)
-        if size > max_bytes:
-            raise Refused(f"holds {size // MB:,} MB, more than the limit of {max_bytes // MB:,} MB")
-        if self._bytes + size > MAX_DOWNLOAD_BYTES:
-            raise Refused(f"takes the download past the limit of {MAX_DOWNLOAD_BYTES // MB:,} MB")
-        if self._files + len(entries) > MAX_DOWNLOAD_FILES:
-            raise Refused(f"takes the download past the limit of {MAX_DOWNLOAD_FILES:,} files")
-        self._bytes += size
-        self._files += len(entries)
+    def _admit(self, entries: list[Entry]) -> list[Entry]:
+        self.charge(sum(entry.size for entry in entries), len(entries))
         for entry in entries:
             if len(entry.name) > MAX_PATH_LENGTH:
                 reason = f"has a path longer than the limit of {MAX_PATH_LENGTH} characters"

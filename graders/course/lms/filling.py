@@ -25,7 +25,7 @@ def fill(
 ) -> tuple[bytes, list[str]]:
     """The file to upload, and the warnings."""
     sheet = read_sheet(template, lms, assignment, column)
-    title = sheet.rows[0][sheet.grade]
+    title = sheet.heading[0][sheet.grade]
     maximum = _maximum(sheet.maximum, f"{template}: the maximum of {title!r}")
     warnings = [f"Filled in {title!r}, the only assignment in the file."] if sheet.guessed else []
     totals = sorted({result.max_score for result in results if result.score is not None})
@@ -57,9 +57,15 @@ def fill(
         for result in results
         if result.student not in matched
     ]
+    remarks += [
+        ("Rows with no student's id, left out", next(cell for cell in row if cell.strip()))
+        for row in sheet.strays
+        if any(cell.strip() for cell in row)
+    ]
+    rows = sheet.heading + [seat.row for seat in sheet.seats]
     # Blackboard's own CSV is quoted and has a byte-order mark; it asks for the same back.
     native = lms == "blackboard"
-    return write_table(sheet.rows, quote_all=native, bom=native), warnings + summarise(remarks)
+    return write_table(rows, quote_all=native, bom=native), warnings + summarise(remarks)
 
 
 def summarise(remarks: Iterable[Remark]) -> list[str]:

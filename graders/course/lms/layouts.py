@@ -18,6 +18,7 @@ _CANVAS = re.compile(
     r"(?:(?P<upload>[1-9]\d{0,19})_|(?=(?:text|link)\.html$))(?P<file>.+)"
 )
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
+MAX_OWN_NOTEBOOKS = 5  # a lone sender with more is likelier a class with a common prefix
 _SECOND_COPY = re.compile(r" ?\(\d+\)$")
 
 
@@ -73,9 +74,10 @@ def _moodle(entries: list[Entry], assignment: str) -> list[Upload]:
 
 
 def _blackboard(entries: list[Entry], assignment: str) -> list[Upload]:
+    found = _find(blackboard.FILE_NAME, entries)
     return [
         Upload(Sender(attempt.username, attempt.name), entry, attempt.sequence, time=attempt.time)
-        for attempt, entry in blackboard.attempts(_find(blackboard.FILE_NAME, entries))
+        for attempt, entry in blackboard.attempts(found, assignment)
     ]
 
 
@@ -84,11 +86,13 @@ def _canvas(entries: list[Entry], assignment: str) -> list[Upload]:
         Upload(Sender(m["id"], m["name"] or ""), entry, int(m["upload"] or 0), bool(m["late"]))
         for m, entry in _find(_CANVAS, entries)
     ]
-    # Two numbers in a name are no proof: ada_2027_1_ps1 and ps1_1_40213_ada are plain names.
+    # Two numbers in a name are no proof: ada_2027_1_ps1 and hw_1_40213_ada are plain names.
     senders = {upload.sender for upload in uploads}
     ids_have_one_name = len({sender.key for sender in senders}) == len(senders)
     titled = all(squeezed(sender.name) == squeezed(assignment) for sender in senders)
-    return uploads if ids_have_one_name and not titled else []
+    numbers = [upload.sequence for upload in uploads if upload.entry.is_notebook]
+    whole_class = len(senders) == 1 and len(numbers) > min(len(set(numbers)), MAX_OWN_NOTEBOOKS)
+    return uploads if ids_have_one_name and not titled and not whole_class else []
 
 
 _READERS: dict[Kind, Callable[[list[Entry], str], list[Upload]]] = {

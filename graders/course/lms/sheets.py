@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 
 from graders.course.lms.columns import choose_column
 from graders.course.lms.table import Row, read_id, read_number, read_table
 from graders.course.lms.text import caseless, words
 from graders.errors import GradmarkError
 
-_CANVAS_COLUMN = re.compile(r"(?s)(?P<title>.+?)\s*\((?P<id>\d+)\)")
+_CANVAS_COLUMN = re.compile(r"(?s)(?P<title>.+?)\s*[(（](?P<id>\d+)[)）]")
 _BLACKBOARD_COLUMN = re.compile(
     r"(?s)(?P<title>.+?)\s*(?:\[(?P<points>[^\[\]]*)\])?\s*\|(?P<id>\d+)"
 )
@@ -29,8 +30,9 @@ class Seat:
 
 @dataclass(frozen=True)
 class Sheet:
-    rows: list[Row]  # the header first
+    heading: list[Row]  # the header, and any rows under it that describe the columns
     seats: list[Seat]
+    strays: list[Row]  # rows that belong to no student, such as a teacher's totals
     grade: int  # the column to fill in
     maximum: str
     id_column: int | None = None  # where the LMS reads a bare id
@@ -67,14 +69,19 @@ def _canvas(rows: list[Row], assignment: str, column: str | None) -> Sheet:
     columns = {i: m for i, title in enumerate(header) if (m := _CANVAS_COLUMN.fullmatch(title))}
     grade, guessed = choose_column(rows, columns, assignment, column)
     # Rows without any id describe the assignments: their points, and how they are posted.
-    seats, maximum = [], ""
+    heading, maximum = [header], ""
+    seats: list[Seat] = []
+    strays: list[Row] = []
     for row in body:
         if any(_cells(row, id_column, *logins)):
             name = ", ".join(cell.strip() for cell in row[:id_column])
             seats.append(Seat(row, read_id(row[id_column]), name, _cells(row, *logins)))
-        elif "points possible" in caseless(row[0]) or (row[0].strip() and not seats):
+        elif "points possible" in caseless(row[0]) or (not seats and read_number(row[grade])):
+            heading.append(row)
             maximum = row[grade]
-    return Sheet(rows, seats, grade, maximum, id_column, guessed)
+        else:
+            (strays if seats or row[0].strip() else heading).append(row)
+    return Sheet(heading, seats, strays, grade, maximum, id_column, guessed)
 
 
 def _is_moodle_header(row: Row, following: Row) -> bool:
@@ -87,24 +94,26 @@ def _moodle(rows: list[Row], assignment: str, column: str | None) -> Sheet:
     header, *body = rows
     identifier = _column(header, "identifier") or 0
     name = _column(header, "fullname")
-    seats = []
+    seats, strays = [], []
     for row in body:
         if participant := _PARTICIPANT.fullmatch(row[identifier].strip()):
             row[identifier] = participant[0]
             emails = tuple(cell.strip() for cell in row if re.fullmatch(r"\s*\S+@\S+\s*", cell))
             logins = emails[:1] + _cells(row, _column(header, "idnumber"))
             seats.append(Seat(row, participant[1], row[1 if name is None else name], logins))
+        else:
+            strays.append(row)
     grade = _column(header, "grade")
     if column is not None:
         grade, _ = choose_column(rows, {}, assignment, column)
     elif grade is None:
         grade = _beside_the_maximum(header, [seat.row for seat in seats])
     stated = _column(header, "maximumgrade") or grade + 1
-    maximum = seats[0].row[stated] if seats and stated < len(header) else ""
+    maximum = mode([cell for s in seats for cell in s.row[stated : stated + 1] if cell] or [""])
     if _column(header, "scale") is not None:
         raise GradmarkError("Moodle grades this assignment on a scale; set its type to Point.")
     _respell(body, [grade], ".")  # Moodle reads a point in every language
-    return Sheet(rows, seats, grade, maximum)
+    return Sheet([header], seats, strays, grade, maximum)
 
 
 def _beside_the_maximum(header: Row, body: list[Row]) -> int:
@@ -157,14 +166,15 @@ def _blackboard(rows: list[Row], assignment: str, column: str | None) -> Sheet:
         if row[username].strip()
     ]
     maximum = maximum.replace(",", "") if "Total Pts" in points else maximum
-    return Sheet(rows, seats, grade, maximum, username, guessed, decimal)
+    strays = [row for row in body if not row[username].strip()]
+    return Sheet([header], seats, strays, grade, maximum, username, guessed, decimal)
 
 
 def _respell(body: list[Row], columns: list[int], decimal: str) -> None:
     """Undoes a spreadsheet's decimal mark, which would change the grades that are only kept."""
     for row in body:
         for index in columns:
-            row[index] = re.sub(r"^(-?\d+)[.,](\d+)$", rf"\1{decimal}\2", row[index])
+            row[index] = re.sub(r"^(-?\d+)[.,](\d+)$", rf"\1{decimal}\2", row[index].strip())
 
 
 _READERS: dict[

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from graders.course.lms.download import MB
-from graders.course.lms.text import decode
+from graders.course.lms.text import caseless, decode
 from graders.errors import GradmarkError
 
 MAX_TABLE_BYTES = 50 * MB  # 3,000 students with 300 columns come to 5 MB
@@ -88,9 +88,9 @@ def write_table(rows: Iterable[Sequence[str]], *, quote_all: bool, bom: bool) ->
 
 def read_number(cell: str) -> float | None:
     """A number with a decimal point or comma; None for any other text."""
-    match = re.fullmatch(r"(.+?)(?:[.,](\d+))?", cell.strip().lstrip("'"))
+    match = re.fullmatch(r"(.+?)(?:[.,](\d+)(e[-+]?\d\d?)?)?", caseless(cell).strip().lstrip("'"))
     if match and (_GROUPED.fullmatch(match[1]) or re.fullmatch(r"-?\d+", match[1])):
-        return float(re.sub(r"[^-\d]", "", match[1]) + f".{match[2] or 0}")
+        return float(re.sub(r"[^-\d]", "", match[1]) + f".{match[2] or 0}{match[3] or ''}")
     return None
 
 

@@ -35,7 +35,7 @@ def test_an_older_download_collected_last_is_only_kept(course, first, second):
     collection = course.collect({first: "old"})
     assert notebooks(course) == [b"new"]
     assert b"old" in course.archived
-    assert "a later attempt still counts" in collection.notes[0]
+    assert "a later attempt still counts" in collection.notes[-1]
 
 
 @pytest.mark.parametrize(

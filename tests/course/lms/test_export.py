@@ -102,6 +102,7 @@ RESAVED = {
     "titles": lambda rows: saved([["Grades, autumn"], [], *rows, [], [""] * 7]),
     "margins": lambda rows: saved([["", *row, "", ""] for row in rows]),
     "float ids": lambda rows: saved(cells(lambda c: re.sub(r"^\d+$", r"\g<0>.0", c), rows)),
+    "totals": lambda rows: saved([*rows, ["Average", *[""] * (len(rows[0]) - 2), "3"]]),
     "xlsx": workbook,
 }
 
@@ -130,6 +131,20 @@ def test_provisional_enters_only_those_awaiting_review(upload, lms):
 def test_grades_already_in_the_file(upload, row, before, after, said):
     rows, warnings = upload("canvas", with_cell("canvas", row, 6, before))
     assert rows[row][6] == after and said in warnings
+
+
+@pytest.mark.parametrize(
+    ("lms", "row", "column", "text"),
+    [
+        ("canvas", 2, 0, ""),
+        ("canvas", 2, 6, "2.00E+01"),
+        ("canvas", 2, 6, "２０"),
+        ("moodle", 1, 4, ""),
+        ("moodle", 1, 4, "#DIV/0!"),
+    ],
+)
+def test_the_maximum_survives_a_changed_cell(upload, lms, row, column, text):
+    assert grades(lms, upload(lms, with_cell(lms, row, column, text))[0])[0] == "15"
 
 
 def test_a_moodle_worksheet_in_another_language(upload):

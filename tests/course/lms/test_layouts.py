@@ -56,6 +56,8 @@ def test_every_layout_in_every_packing(course, tmp_path, kind, ada, bob, packing
         (["ada.ipynb", "ps1_bob.ipynb", "cy - PS1 (1).ipynb"], ["ada", "bob", "cy"]),
         (["student-1.ipynb", "student-2.ipynb"], ["student-1", "student-2"]),
         (["ada_2027_1_ps1.ipynb", "bob_2027_1_ps1.ipynb"], ["ada_2027_1", "bob_2027_1"]),
+        (["ada/hw_1_2027_x.ipynb", "bob/hw_1_2027_x.ipynb"], ["ada", "bob"]),
+        ([f"hw_1_4{n}_x.ipynb" for n in range(6)], [f"hw_1_4{n}_x" for n in range(6)]),
         (["ada/ps1.ipynb"], ["ada"]),
         (["ada/homework.ipynb"], ["ada"]),
         (["class/ada/ps1/ps1.ipynb"], ["ada"]),
@@ -66,6 +68,7 @@ def test_every_layout_in_every_packing(course, tmp_path, kind, ada, bob, packing
         (["ada/ps1.ipynb", "bob/ps1.pdf"], ["ada", "bob"]),
         (["anon_aB3x_9_ps1.ipynb", "LATE_anon_Ab3x_8_ps1.ipynb"], ["anon_Ab3x", "anon_aB3x-2"]),
         (["प्रिया_7_70_ps1.ipynb", "bob_8_text.html"], ["bob", "प्रिया"]),
+        (["ps1_a_b_attempt_2027-01-01-10-00-00_ps1.ipynb"], ["a_b"]),
         (["ps1_ada_intento_2027-01-01-10-00-00_ps1.ipynb"], ["ada"]),
     ],
 )
@@ -154,7 +157,7 @@ def test_a_blackboard_receipt_gives_the_name_and_the_time_zone(course, zone, hou
     stem = "Set_1_a_lovelace_attempt_2027-01-05-10-00-00"
     receipt = (
         "Name: Ada Lovelace (a_lovelace)\r\nAssignment: Set_1\r\n"
-        f"Date Submitted: Tuesday, January 5, 2027 10:00:00 AM {zone}\r\n"
+        f"Date Submitted: Tuesday, January 5, 2027 10:00:00 AM\xa0{zone}\r\n"
     )
     [arrival] = course.collect({f"{stem}.txt": receipt, f"{stem}_ps1.ipynb": ""}).arrivals
     assert arrival.person == Person("a_lovelace", "Ada Lovelace", "a_lovelace")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graders.course.lms import attempts, download
+from graders.course.lms import attempts, collecting
 from graders.errors import GradmarkError
 from tests.course.lms.downloads import Course, zipped
 
@@ -34,8 +34,8 @@ def link(name):
 def small_limits(monkeypatch):
     monkeypatch.setattr(attempts, "MAX_ATTEMPT_BYTES", 50_000)
     monkeypatch.setattr(attempts, "MAX_ATTEMPT_FILES", 20)
-    monkeypatch.setattr(download, "MAX_DOWNLOAD_BYTES", 500_000)
-    monkeypatch.setattr(download, "MAX_DOWNLOAD_FILES", 100)
+    monkeypatch.setattr(collecting, "MAX_DOWNLOAD_BYTES", 500_000)
+    monkeypatch.setattr(collecting, "MAX_DOWNLOAD_FILES", 100)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,18 @@ def test_one_students_bad_zip_stops_no_one_else(course, data, cause):
     assert file.name.startswith("ada_11_901_work.zip") and cause in file.reason
     notebooks = {name: data for name, data in course.submitted.items() if "ipynb" in name}
     assert notebooks == {"bob/ps1/ps1.ipynb": b"B"}
+
+
+def test_one_student_cannot_use_up_the_limits_of_the_class(course):
+    swollen = zipped({f"{n}.zip": zipped({"x": "0" * 45_000}) for n in range(11)})
+    course.collect({"ada_1_1_a.zip": swollen, "bob_2_2_b.zip": zipped({"ps1.ipynb": "B" * 9_000})})
+    assert "bob/ps1/ps1.ipynb" in course.submitted
+
+
+def test_a_huge_file_is_left_out_but_not_the_notebook_beside_it(course):
+    collection = course.collect({"ada/data.csv": "0" * 60_000, "ada/ps1.ipynb": "A"})
+    assert [file.name for file in collection.unplaced] == ["ada/data.csv"]
+    assert course.submitted == {"ada/ps1/ps1.ipynb": b"A"}
 
 
 def test_links_in_a_folder_are_not_followed(course, tmp_path):

@@ -8,17 +8,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from graders.checking import Gradient, Hessian, Jacobian, Matrix, Scalar, Vector
+    from graders.checking import (
+        ForwardProduct,
+        Function,
+        Gradient,
+        Hessian,
+        Jacobian,
+        Matrix,
+        Minimiser,
+        Refutation,
+        ReverseProduct,
+        Scalar,
+        Value,
+        Vector,
+    )
     from graders.diagnosis import Mistake
     from graders.notebook import check, grade
 
 __all__ = [
+    "ForwardProduct",
+    "Function",
     "Gradient",
     "Hessian",
     "Jacobian",
     "Matrix",
+    "Minimiser",
     "Mistake",
+    "Refutation",
+    "ReverseProduct",
     "Scalar",
+    "Value",
     "Vector",
     "check",
     "grade",

@@ -2,7 +2,8 @@
 
 import secrets
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from types import FrameType
 from typing import Any
@@ -32,8 +33,9 @@ class WrongAnswer(GradmarkError, AssertionError):
     """What makes nbgrader give no points for a cell."""
 
 
-class Interrupted(GradmarkError, KeyboardInterrupt):
-    """Stops Run All as an interrupt does, without a traceback through this package."""
+class Interrupted(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        return [f"Interrupted: {self}"]
 
 
 @dataclass(frozen=True)
@@ -56,17 +58,12 @@ def check(exercise: Exercise, answer: Answer, **options: Any) -> Checked:
     """
     name = _name_of(answer, sys._getframe(1))
     try:
-        assessment = _assess("check", exercise, answer, name, PUBLIC_SEED, options)
-        assessment = _compared_with_other_part(exercise, assessment)
-        _show(panel_html(assessment), panel_text(assessment))
-    except KeyboardInterrupt:
-        if not _shell():
-            raise
-        raise Interrupted(f"{name} was still running. Does it have a loop with no end?") from None
+        with _one_line_errors(name):
+            assessment = _assess("check", exercise, answer, name, PUBLIC_SEED, options)
+            assessment = _compared_with_other_part(exercise, assessment)
+            _show(panel_html(assessment), panel_text(assessment))
     except GradmarkError as error:
         return _failed(str(error))
-    except Exception as error:  # a traceback through this package would only mislead a learner
-        return _failed(f"Gradmark could not check this; please tell your teacher. {error!r}")
     return Checked(True) if assessment.passed else _failed(_summary(assessment))
 
 
@@ -77,10 +74,25 @@ def grade(exercise: Exercise, answer: Answer, **options: Any) -> None:
     Gradmark, the judge runs these calls itself, with partial credit and feedback.
     """
     name = _name_of(answer, sys._getframe(1))
-    assessment = _assess("grade", exercise, answer, name, _HIDDEN_SEED, options)
+    with _one_line_errors(name):
+        assessment = _assess("grade", exercise, answer, name, _HIDDEN_SEED, options)
     if not assessment.passed:
         raise WrongAnswer(_summary(assessment))
     print(f"{name} passes on hidden inputs.")
+
+
+@contextmanager
+def _one_line_errors(name: str) -> Iterator[None]:
+    """A traceback through this package would mislead a learner, and could quote a hidden test."""
+    try:
+        yield
+    except GradmarkError:
+        raise
+    except KeyboardInterrupt:
+        raise Interrupted(f"{name} was still running. Does it have a loop with no end?") from None
+    except Exception as error:
+        message = f"Gradmark could not check {name}; please tell your teacher. {error!r}"
+        raise GradmarkError(message) from error
 
 
 def _assess(

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 
 def points(score: float) -> str:
@@ -14,6 +14,11 @@ def points(score: float) -> str:
 
 def counted(count: float, noun: str) -> str:
     return f"{points(count)} {noun}{'' if count == 1 else 's'}"
+
+
+def prose(text: str) -> Markup:
+    """Plain text, with `names in backticks` set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 _LOADER = PackageLoader("graders.pages")
@@ -34,7 +39,7 @@ def stylesheet(name: str) -> Markup:
     return Markup("<style>" + re.sub(r"/\*.*?\*/|\n *", "", css, flags=re.DOTALL) + "</style>")
 
 
-_ENVIRONMENT.filters.update(points=points, counted=counted)
+_ENVIRONMENT.filters.update(points=points, counted=counted, prose=prose)
 _ENVIRONMENT.globals.update(stylesheet=stylesheet)
 
 

@@ -67,6 +67,11 @@ def test_a_line_outside_the_cell_marks_nothing(line):
     assert "Line" not in panel_text(assessment)
 
 
+def test_backticks_make_code_but_never_markup():
+    html = panel_html(replace(RIGHT, notes=("`<b>A</b> @ x` does not fit.",)))
+    assert parsed(html).select_one(".gm-detail code").text == "<b>A</b> @ x"
+
+
 def test_matrices_are_drawn_with_their_difference_and_the_wrong_entries_marked():
     theirs, measured, difference = parsed(panel_html(TRANSPOSED)).select(".gm-pictures .gm-matrix")
     assert [entry.text for entry in theirs.select(".gm-off b")] == ["-2", "-1"]

@@ -1,15 +1,17 @@
 """Rules that read a mistake from values alone: theirs and the truth, as plain arrays per draw."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from math import prod
 
 import numpy as np
 
 from graders.diagnosis.assessment import Array, Finding
-from graders.diagnosis.factors import CLOSE, Inputs, fit_each, name_factor
+from graders.diagnosis.factors import CLOSE, Inputs, fit, fit_each, name_factor
 from graders.diagnosis.messages import finding
 
 Findings = tuple[Finding, ...]
 Shape = tuple[int, ...]
+Undo = Callable[[Array, Shape], Array]
 
 
 def _as_it_is(value: Array, shape: Shape) -> Array:
@@ -31,18 +33,16 @@ def _reshaped_to_transpose(value: Array, shape: Shape) -> Array:
 
 
 def _unflattened(value: Array, shape: Shape) -> Array:
-    return value.reshape(shape) if value.size == np.prod(shape) else value
+    return value.reshape(shape) if value.shape != shape and value.size == prod(shape) else value
 
 
 _SCRAMBLED = "The entries are right but out of place, as when reshape stands in for a transpose."
 
-# Ways to lay out the right entries, each as the function that undoes it.
-LAYOUTS: dict[Callable[[Array, Shape], Array], Findings] = {
-    _as_it_is: (),
-    transposed: (finding("transpose", "Your result is laid out with rows and columns swapped."),),
-    _reshaped_from_transpose: (finding("transpose", _SCRAMBLED),),
-    _reshaped_to_transpose: (finding("transpose", _SCRAMBLED),),
-    _unflattened: (finding("shape", "The entries are in order, but along the wrong axes."),),
+_MISLAID: dict[Undo, Finding] = {
+    transposed: finding("transpose", "Your result is laid out with rows and columns swapped."),
+    _reshaped_from_transpose: finding("transpose", _SCRAMBLED),
+    _reshaped_to_transpose: finding("transpose", _SCRAMBLED),
+    _unflattened: finding("shape", "The entries are in order, but along the wrong axes."),
 }
 
 
@@ -75,10 +75,7 @@ def slips(
         return None
     terms = [[parts[k][j] for j in present] for k in telling]
     shapes = [each[0].shape for each in terms]
-    for undo, layout in LAYOUTS.items():
-        first = undo(values[telling[0]], shapes[0])
-        if first.shape != shapes[0] or (layout and first.ndim < 2 and _as_given(values, shapes)):
-            continue
+    for undo, layout in layouts(values[telling[0]], shapes[0]):
         undone = [undo(values[k], shape) for k, shape in zip(telling, shapes, strict=True)]
         if [value.shape for value in undone] == shapes:
             scaled = _factors_of_terms(undone, terms, [inputs[k] for k in telling])
@@ -87,8 +84,28 @@ def slips(
     return None
 
 
-def _as_given(values: list[Array], shapes: list[Shape]) -> bool:
-    return values[0].shape == shapes[0]
+def could_be(value: Array, parts: Sequence[Array]) -> bool:
+    """A quick test on one draw, which everything that `slips` explains passes."""
+    present = [part for part in parts if part.any()]
+    if not present:
+        return bool(parts) and not value.any()
+    shape = present[0].shape
+    return any(
+        value.size <= len(present) or fit(undo(value, shape), present) is not None
+        for undo, _ in layouts(value, shape)
+    )
+
+
+def layouts(value: Array, shape: Shape) -> Iterator[tuple[Undo, Findings]]:
+    """Ways in which `value` may hold an array of `shape`, each with the function that undoes it."""
+    if value.size != prod(shape):
+        return
+    if fits := _as_it_is(value, shape).shape == shape:
+        yield _as_it_is, ()
+    if len(shape) > 1 or not fits:
+        for undo, layout in _MISLAID.items():
+            if (undone := undo(value, shape)).shape == shape and undone is not value:
+                yield undo, (layout,)
 
 
 def _factors_of_terms(

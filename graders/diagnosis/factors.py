@@ -33,10 +33,12 @@ def fit(target: Array, parts: Sequence[Array]) -> Array | None:
 def fit_each(targets: Sequence[Array], parts: Sequence[Sequence[Array]]) -> Array | None:
     """Factors by draw and by term. Draws too small to settle their own share one set."""
     count = len(parts[0])
+    if sum(target.size for target in targets) <= count:  # any values would fit
+        return None
     if count > 1 and min(target.size for target in targets) <= count:
         joined = [np.concatenate([each[k].ravel() for each in parts]) for k in range(count)]
         target = np.concatenate([target.ravel() for target in targets])
-        shared = fit(target, joined) if target.size > count else None
+        shared = fit(target, joined)
         return None if shared is None else np.tile(shared, (len(targets), 1))
     rows = []
     for target, each in zip(targets, parts, strict=True):

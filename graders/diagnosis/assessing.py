@@ -1,0 +1,145 @@
+"""From an answer to its assessment: first the verdict, which nothing after it can change."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from graders.checking import Exercise, NoResult, Outcome, Subject, observe
+from graders.diagnosis import numerical
+from graders.diagnosis.assessment import Assessment, Finding
+from graders.diagnosis.causes import Inquiry
+from graders.diagnosis.credit import DEFAULT_CREDITS, SYMPTOMS, credit_for
+from graders.diagnosis.evidence import Evidence, counterexample, digest
+from graders.diagnosis.explain import Findings
+from graders.diagnosis.messages import finding
+from graders.diagnosis.mistake import Mistake, with_credits_of
+from graders.diagnosis.rules import first_to_apply
+from graders.diagnosis.symptoms import symptom
+
+
+def assess(
+    exercise: Exercise,
+    answer: Subject | str,
+    *,
+    seed: int,
+    name: str = "",
+    credits: Mapping[str, float] = DEFAULT_CREDITS,
+    model: str | None = None,
+    mistakes: Sequence[Mistake] = (),
+    reference: Callable[..., Any] | None = None,
+    intended: Collection[str] = (),
+) -> Assessment:
+    """Judge a function, or a derivation given as text, on the draws of `seed`.
+
+    The options are those of `grade`, of which `intended` matters to `audit` only.
+    """
+    exercise, credits = exercise.bind(reference), with_credits_of(mistakes, credits)
+    if isinstance(answer, str):
+        from graders.diagnosis.derivation import assess_derivation
+
+        return assess_derivation(
+            exercise, answer, seed=seed, name=name, credits=credits, model=model, mistakes=mistakes
+        )
+    draws = exercise.draws(seed)
+    wrong = Assessment(name or answer.name, passed=False, credit=0.0, source=answer.source)
+    try:
+        public, hidden = _ask(exercise, answer, seed)
+    except NoResult as absent:
+        found = _numerical(exercise, answer, runs=False) or _no_result(absent)
+        return _concluded(wrong, found, credits)
+
+    evidence = Evidence(exercise, draws, [outcome.value for outcome in hidden])
+    is_right = evidence.is_right
+    if found := _numerical(exercise, answer, runs=any(o.value is not None for o in public)):
+        note = f"Its values are {'right' if is_right else 'not accurate enough, or not right'}."
+        held = _concluded(replace(wrong, notes=(note,)), found, credits)
+        return held if is_right else replace(held, credit=0.0)
+    if is_right:
+        return replace(wrong, passed=True, credit=1.0)
+
+    if complaint := _complaint(exercise, public):
+        return _concluded(wrong, complaint, credits)
+    shown = symptom(exercise, public, hidden)
+    if shown.name in ("unanswered", "no-return") or not exercise.shows_values:
+        return _concluded(wrong, (shown,), credits)
+    inquiry = Inquiry(answer, evidence, seed, model, mistakes)
+    on_examples = [outcome.value for outcome in public]
+    found = _with_symptom(inquiry.causes(), shown, inquiry.misfit)
+    wrong = replace(
+        _concluded(wrong, found, credits),
+        counterexample=counterexample(exercise, on_examples),
+        behaviour=digest(on_examples),
+        notes=tuple(
+            f"`{array}` comes from the notebook, not from the function's arguments."
+            for array in inquiry.outside_arrays
+        ),
+    )
+    return _unless_junk(wrong, evidence, mistakes)
+
+
+def _ask(exercise: Exercise, subject: Subject, seed: int) -> tuple[list[Outcome], list[Outcome]]:
+    public = observe(exercise, subject)
+    try:
+        return public, exercise.ask(subject, exercise.draws(seed))
+    except NoResult as absent:  # what it says may repeat a hidden input
+        raise NoResult(absent.name) from None
+
+
+def _no_result(absent: NoResult) -> Findings:
+    return (finding(absent.name, absent.detail, absent.line),)
+
+
+def _numerical(exercise: Exercise, subject: Subject, runs: bool) -> Findings:
+    def rule(_: Evidence) -> Findings:
+        found = numerical.recognise(exercise, subject, runs=runs)
+        return (found,) if found else ()
+
+    return first_to_apply([rule], Evidence(exercise, (), ()))
+
+
+def _complaint(exercise: Exercise, public: Sequence[Outcome]) -> Findings:
+    complaints = map(exercise.complaint, exercise.examples, public)
+    return tuple(Finding(**asdict(each)) for each in complaints if each)[:1]
+
+
+def _with_symptom(causes: Findings, shown: Finding, misfit: str) -> Findings:
+    """An error stays in view beside its cause. A wrong shape or value goes without saying."""
+    if misfit and shown.name == "raises":
+        shown = replace(shown, detail=f"{misfit} {shown.detail}")
+    if not causes:
+        return (shown,)
+    return (*causes, replace(shown, hint="")) if shown.name in SYMPTOMS else causes
+
+
+def _concluded(base: Assessment, findings: Findings, credits: Mapping[str, float]) -> Assessment:
+    names = [each.name for each in findings]
+    credit = credit_for(names, credits)
+    return replace(base, findings=findings, credit=credit, needs_review=numerical.NAME in names)
+
+
+def _unless_junk(wrong: Assessment, evidence: Evidence, mistakes: Sequence[Mistake]) -> Assessment:
+    """An argument handed back can be a slip away from the truth, yet it shows no work."""
+    expected = any(mistake.name in wrong.mistakes for mistake in mistakes)
+    if not wrong.credit or expected or not evidence.arrays:
+        return wrong
+    for name in evidence.exercise.operands:
+        if all(map(np.array_equal, evidence.arrays, (each[name] for each in evidence.inputs))):
+            note = f"Returning {name} as it is earns no partial credit."
+            return replace(wrong, credit=0.0, notes=(*wrong.notes, note))
+    return wrong
+
+
+def compare_parts(code: Assessment, derivation: Assessment) -> str:
+    """A note for when only one of an exercise's two answers is right, or else ""."""
+    if code.needs_review or derivation.needs_review:
+        return ""
+    if "unanswered" in (*code.mistakes, *derivation.mistakes):
+        return ""
+    reaches_the_result = derivation.passed or derivation.mistakes == ["no-steps"]
+    if reaches_the_result and not code.passed:
+        return "Your derivation is right and your code is not: compare the code with its last line."
+    if code.passed and not reaches_the_result:
+        return "Your code is right and your derivation is not: find the step where they part."
+    return ""

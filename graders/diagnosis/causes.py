@@ -1,0 +1,62 @@
+"""Why a function is wrong: the sources of evidence in order, from the cheapest and surest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from graders.checking import Subject
+from graders.diagnosis import rules
+from graders.diagnosis.evidence import Evidence
+from graders.diagnosis.explain import Findings
+from graders.diagnosis.mistake import Mistake
+from graders.diagnosis.repair.verify import Repair
+from graders.diagnosis.rules import convenient
+
+
+@dataclass
+class Inquiry:
+    subject: Subject
+    evidence: Evidence
+    seed: int
+    model: str | None
+    mistakes: Sequence[Mistake]
+    # By-products of the search for a repair.
+    misfit: str = ""
+    outside_arrays: Sequence[str] = ()
+    _repair: Repair | None = None
+    _has_sought: bool = False
+
+    def causes(self) -> Findings:
+        """The mistakes that explain the answer on every draw, with their lines where known."""
+        subject, seed = self.subject, self.seed
+        on_symmetric = partial(convenient.right_if_symmetric, subject, seed)
+        if named := self._apply(*rules.plain_rules(self.model, self.mistakes, on_symmetric)):
+            return self._apply(partial(self._locate, named)) or named
+        if mended := self._apply(self._mend):
+            return mended
+        named = self._apply(
+            partial(convenient.right_at_one_size, subject, seed),
+            *rules.last_resorts(self.model),
+            partial(convenient.right_if_square, subject, seed),
+        )
+        return self._apply(partial(self._locate, named)) or named
+
+    def _apply(self, *these: rules.Rule) -> Findings:
+        return rules.first_to_apply(these, self.evidence)
+
+    def _seek(self, known: Findings) -> Repair | None:
+        # Some kinds of exercise hand the answer a function, which an edited copy would not get.
+        takes_arrays = not any(isinstance(each, dict) for each in self.evidence.draws[0].args)
+        if not self._has_sought and takes_arrays:
+            self._has_sought = True  # even if it hangs: a second try would cost as much again
+            self._repair = Repair.seek(self.subject, self.evidence, known)
+            self.misfit, self.outside_arrays = self._repair.misfit(), self._repair.outside_arrays()
+        return self._repair
+
+    def _mend(self, _: Evidence) -> Findings:
+        repair = self._seek(())
+        return repair.findings() if repair else ()
+
+    def _locate(self, named: Findings, _: Evidence) -> Findings:
+        repair = self._seek(named) if named else None
+        return repair.locate(named) if repair else ()

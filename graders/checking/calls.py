@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from graders.checking.functions import built_function
 from graders.checking.operands import Array
 from graders.checking.subject import NoResult
 
@@ -40,11 +41,11 @@ def call_each(function: Callable[..., Any], batch: Sequence[Sequence[Any]]) -> l
 def call_once(
     function: Callable[..., Any],
     arguments: Sequence[Any],
-    read: Callable[[Any], Array] | None = None,
+    read: Callable[[Any], Any] | None = None,
 ) -> Any:
     """An array, or the failure as (name, error type, message, line)."""
     try:
-        result = function(*[a.copy() if isinstance(a, np.ndarray) else a for a in arguments])
+        result = function(*map(_fresh, arguments))
     except (Exception, SystemExit) as error:
         name = "unanswered" if isinstance(error, NotImplementedError) else "raises"
         message = str(traceback.TracebackException(type(error), error, None))  # never raises
@@ -55,6 +56,12 @@ def call_once(
         return (read or as_array)(result)
     except Exception:  # whatever an arbitrary object raises when asked for numbers
         return "not-numeric", "", type(result).__name__, None
+
+
+def _fresh(argument: Any) -> Any:
+    if isinstance(argument, dict):
+        return built_function(**argument)
+    return argument.copy() if isinstance(argument, np.ndarray) else argument
 
 
 def as_array(result: Any) -> Array:
@@ -70,7 +77,7 @@ def as_array(result: Any) -> Array:
 def read_outcomes(reply: Any, count: int) -> list[Outcome]:
     """Check the form of a reply from `call_each`, which the answer's process may have forged."""
     if not isinstance(reply, list | tuple) or len(reply) != count:
-        raise NoResult("crashed", "The answer's process sent a malformed reply.")
+        raise malformed()
     return [_read_outcome(item) for item in reply]
 
 
@@ -80,7 +87,11 @@ def _read_outcome(item: Any) -> Outcome:
             return Outcome(item.astype(float, copy=False))
         case [str(name), str(kind), str(message), None | int() as line] if name in FAILURES:
             return Outcome(None, name, kind[:LONGEST_MESSAGE], message[:LONGEST_MESSAGE], line)
-    raise NoResult("crashed", "The answer's process sent a malformed reply.")
+    raise malformed()
+
+
+def malformed() -> NoResult:
+    return NoResult("crashed", "The answer's process sent a malformed reply.")
 
 
 def cell_of(function: Callable[..., Any]) -> str:

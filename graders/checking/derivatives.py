@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from graders.checking.differences import STEPS, Estimate
-from graders.checking.draw import Draw
+from graders.checking.draw import TELLING_SIZE, Draw
 from graders.checking.drawing import Sizes
 from graders.checking.exercise import Exercise
 from graders.checking.objective import Source, read_objective
 from graders.checking.operands import Array, Operand
-from graders.checking.statement import Statement, shape_in_words
+from graders.checking.statement import Statement, operand_lines, shape_in_words
 from graders.errors import ExerciseError
 
 # With more entries than this in the variable, by order, random directions stand in for them.
@@ -20,8 +20,6 @@ MOST_ENTRIES = {1: 200, 2: 20}
 RANDOM_DIRECTIONS = {1: 8, 2: 4}
 # A term this large a share of the whole shows an error of 0.1% at five times the tolerance.
 TELLING_SHARE = 0.1
-# Below this the objective is nearly flat, and a guarding epsilon would count as a mistake.
-TELLING_SIZE = 0.1
 
 SYMMETRIC_CONVENTION = (
     " {x} is symmetric and moves only through symmetric matrices, so give the symmetric G with"
@@ -70,7 +68,7 @@ class Derivative(Exercise):
             self.kind,
             f"Find the {noun} of f with respect to {self.variable}.",
             self.objective.formulas(),
-            self._operand_lines(),
+            operand_lines(self.operands),
             shape_in_words(self.output_dims + variable.dims * self.order),
             convention.format(x=self.variable),
         )

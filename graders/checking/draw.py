@@ -10,6 +10,8 @@ from graders.checking.operands import Array, Shape
 # Relative to the truth's largest entry. About twenty times what float32 costs on these
 # well-conditioned inputs, and a fifth of a 0.1% error in a term that is a tenth of the whole.
 RELATIVE_TOLERANCE = 2e-5
+# Beside a truth smaller than this, a guarding epsilon could count as a mistake.
+TELLING_SIZE = 0.1
 
 
 @dataclass(frozen=True, eq=False)

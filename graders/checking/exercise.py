@@ -11,8 +11,8 @@ import numpy as np
 from graders.checking.calls import Outcome, call_each, read_outcomes
 from graders.checking.draw import Draw, Unusable
 from graders.checking.drawing import Drawer, Sizes, even_tolerances
-from graders.checking.operands import Array, Operand
-from graders.checking.statement import OperandLine, Statement, shape_in_words
+from graders.checking.operands import Array, Operand, checked
+from graders.checking.statement import Statement
 from graders.checking.subject import Subject
 from graders.errors import ExerciseError
 
@@ -35,17 +35,15 @@ class Complaint:
 class Exercise(ABC):
     kind: ClassVar[str]
     truth_label: ClassVar[str] = "the right value"
+    shows_values: ClassVar[bool] = True  # if not, only `complaint` can say what is wrong
+    needs_reference = False  # `grade` must be given a `reference=`, for `bind`
     # The smallest size in each draw, and whether its matrices are wide instead of tall.
-    layouts: ClassVar[Sequence[tuple[int, bool]]] = ((3, False), (4, False), (5, False), (4, True))
+    layouts: Sequence[tuple[int, bool]] = ((3, False), (4, False), (5, False), (4, True))
 
     def __init__(self, operands: Mapping[str, Operand], *, allow_numerical: bool) -> None:
-        if not operands:
-            raise ExerciseError('An exercise needs at least one operand, such as x=Vector("n").')
-        for name, operand in operands.items():
-            if not isinstance(operand, Operand):
-                raise ExerciseError(f"{name} must be a Scalar(), a Vector(…) or a Matrix(…).")
-        self.operands = dict(operands)
+        self.operands = checked(operands)
         self.allow_numerical = allow_numerical
+        self._drawn = self.operands  # a kind may draw more than its answer takes
         self._draws: dict[Any, tuple[Draw, ...]] = {}
         self._batches: dict[tuple[Draw, ...], list[Any]] = {}
 
@@ -105,12 +103,7 @@ class Exercise(ABC):
         batch = [draw.args for draw in draws]
         if repeatable:  # a subject recognises a repeated question by its very objects
             batch = self._batches.setdefault(tuple(draws), batch)
-        return read_outcomes(subject.run(self.probe, batch, repeatable=repeatable), len(draws))
-
-    @property
-    def probe(self) -> Callable[..., list[Any]]:
-        """What calls an answer on a list of `draw.args`."""
-        return call_each
+        return self._ask(subject, draws, batch, repeatable)
 
     def conform(self, draw: Draw, value: Array) -> Array | None:
         """The value in the expected shape, or None if its own shape does not count as that."""
@@ -133,18 +126,17 @@ class Exercise(ABC):
     def complaint(self, draw: Draw, outcome: Outcome) -> Complaint | None:
         return None
 
+    def _ask(
+        self, subject: Subject, draws: Sequence[Draw], batch: list[Any], repeatable: bool
+    ) -> list[Outcome]:
+        return read_outcomes(subject.run(call_each, batch, repeatable=repeatable), len(draws))
+
     def _announce(self) -> None:
         for listener in ON_STATED:
             listener(self)
 
-    def _operand_lines(self) -> tuple[OperandLine, ...]:
-        return tuple(
-            OperandLine(name, shape_in_words(operand.dims), operand.description)
-            for name, operand in self.operands.items()
-        )
-
     def _drawer(self, seed: int, stream: int) -> Drawer:
-        return Drawer(self.operands, self.solve, np.random.default_rng([stream, seed]))
+        return Drawer(self._drawn, self.solve, np.random.default_rng([stream, seed]))
 
     def _draw_all(self, drawer: Drawer, sizes: list[Sizes], whole: bool) -> tuple[Draw, ...]:
         try:

@@ -11,7 +11,8 @@ from graders import notation
 from graders.checking.differences import Estimate, differentiate
 from graders.checking.draw import Draw, Unusable
 from graders.checking.drawing import Drawer, Sizes
-from graders.checking.operands import Array, Dimension, Operand
+from graders.checking.fitting import sizes_of
+from graders.checking.operands import Array, Dimension, Operand, checked
 from graders.checking.statement import Formula
 from graders.errors import ExerciseError
 
@@ -65,7 +66,7 @@ def read_objective(
 ) -> Objective:
     """Raises `ExerciseError` if it cannot be read, or its shapes do not fit."""
     where = where or {}
-    variable, operand = next(iter(operands.items()))
+    variable, operand = next(iter(checked(operands).items()))
     if operand.discrete:
         raise ExerciseError(
             f"{variable} comes first, so it is the variable and must be free to vary."
@@ -89,15 +90,6 @@ def read_objective(
     else:
         raise ExerciseError("An objective is a formula in a string, or a Python function.")
     return _with_dims(replace(objective, definitions=definitions))
-
-
-def sizes_of(inputs: Inputs, operands: Operands) -> Sizes:
-    return {
-        dim: size
-        for name, operand in operands.items()
-        for dim, size in zip(operand.dims, inputs[name].shape, strict=False)
-        if isinstance(dim, str)
-    }
 
 
 def _parse(text: str, names: tuple[str, ...]) -> notation.Node:

@@ -80,6 +80,20 @@ class Operand:
     def shape(self, sizes: Mapping[str, int]) -> Shape:
         return tuple(sizes[dim] if isinstance(dim, str) else dim for dim in self.dims)
 
+    def admits(self, value: Array) -> bool:
+        """Whether a value of the right shape obeys the constraints. A sampler's are unknown."""
+        low, high = self.between or (0.0 if self.positive else -np.inf, np.inf)
+        labels = (0, 1) if self.one_hot else self.values
+        return bool(
+            ((low < value) & (value < high)).all()
+            and (not labels or np.isin(value, labels).all())
+            and (not self.one_hot or (value.sum(axis=-1) == 1).all())
+            and (not self.ones_column or (value[:, 0] == 1).all())
+            and (not self.symmetric or np.allclose(value, value.T))
+            and (not self.positive_definite or np.linalg.eigvalsh(value)[0] > 0)
+            and (not self.positive_determinant or np.linalg.slogdet(value).sign > 0)
+        )
+
     def sample(
         self, rng: np.random.Generator, shape: Shape, *, whole: bool = False, scale: float = 1.0
     ) -> Array:
@@ -90,9 +104,8 @@ class Operand:
                 raise ExerciseError(f"A sampler was asked for shape {shape}, not {value.shape}.")
             return value
         if self.one_hot:
-            return np.equal.outer(
-                _labels(rng, range(shape[-1]), shape[:-1]), range(shape[-1])
-            ).astype(float)
+            classes = _labels(rng, range(shape[-1]), shape[:-1])
+            return np.asarray(classes[..., None] == np.arange(shape[-1]), dtype=float)
         if whole and np.prod(shape) <= MOST_WHOLE_ENTRIES:
             return self._search(lambda: self._whole(rng, shape))
         return self._search(lambda: self._real(rng, shape, scale))
@@ -107,9 +120,7 @@ class Operand:
                 value = np.triu(value) + np.triu(value, 1).T
             if self.ones_column:
                 value[:, 0] = 1.0
-            if self.positive_determinant and np.linalg.slogdet(value).sign <= 0:
-                continue
-            if attempt >= 20 or self._awkward_enough(value):
+            if self.admits(value) and (attempt >= 20 or self._awkward_enough(value)):
                 return value
         raise ExerciseError(f"Found no matrix that is {self.description}.")
 
@@ -130,7 +141,7 @@ class Operand:
         if self.positive_definite:
             root = rng.integers(-1, 2, shape)
             return np.asarray(root @ root.T + np.eye(len(root)))
-        return rng.choice(WHOLE_NUMBERS, shape)
+        return np.asarray(rng.choice(WHOLE_NUMBERS, shape))
 
     def _real(self, rng: np.random.Generator, shape: Shape, scale: float) -> Array:
         if self.values:
@@ -141,7 +152,7 @@ class Operand:
         if self.positive_definite:
             Q, _ = np.linalg.qr(rng.standard_normal(shape))
             return np.asarray(scale * (Q * rng.uniform(0.5, 3.0, len(Q))) @ Q.T)
-        value = scale * (rng.uniform(0.3, 1.8, shape) if shape else rng.uniform(1.2, 2.8, ()))
+        value: Array = scale * (rng.uniform(0.3, 1.8, shape) if shape else rng.uniform(1.2, 2.8, ()))
         if self.positive:
             return value
         value = value * rng.choice([-1.0, 1.0], shape)
@@ -160,6 +171,15 @@ def _labels(rng: np.random.Generator, values: Sequence[float], shape: Shape) -> 
     count = int(np.prod(shape))
     labels = np.concatenate([rng.permutation(values), rng.choice(values, count)])[:count]
     return np.asarray(rng.permutation(labels), dtype=float).reshape(shape)
+
+
+def checked(operands: Mapping[str, Any]) -> dict[str, Operand]:
+    if not operands:
+        raise ExerciseError('An exercise needs at least one operand, such as x=Vector("n").')
+    for name, operand in operands.items():
+        if not isinstance(operand, Operand):
+            raise ExerciseError(f"{name} is not an option, nor a Scalar(), Vector(…) or Matrix(…).")
+    return dict(operands)
 
 
 def Scalar(**constraints: Any) -> Operand:

@@ -1,15 +1,17 @@
 """What an exercise asks, as plain data for the pages to typeset."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from graders.checking.operands import Operand
+from graders.notation import Node
 
 
 @dataclass(frozen=True)
 class Formula:
     label: str  # "f(x)", or the name that it defines
     text: str
-    tree: Any = None  # None for a Python function, whose text is shown as it is
+    tree: Node | None = None  # None for a Python function, whose text is shown as it is
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,10 @@ def shape_in_words(dims: Sequence[str | int]) -> str:
     if not dims:
         return "scalar"
     return f"length {dims[0]}" if len(dims) == 1 else " × ".join(map(str, dims))
+
+
+def operand_lines(operands: Mapping[str, Operand]) -> tuple[OperandLine, ...]:
+    return tuple(
+        OperandLine(name, shape_in_words(operand.dims), operand.description)
+        for name, operand in operands.items()
+    )

@@ -1,0 +1,131 @@
+"""Value: any function of the operands, judged against a reference that students never see."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from graders.checking.calls import call_each, read_outcomes
+from graders.checking.draw import RELATIVE_TOLERANCE, Draw, Unusable
+from graders.checking.drawing import Sizes
+from graders.checking.exercise import Exercise
+from graders.checking.fitting import first_misfit, sizes_of
+from graders.checking.functions import DrawWithFunctions, FunctionOperand
+from graders.checking.operands import Array, Operand
+from graders.checking.statement import Statement, operand_lines
+from graders.errors import ExerciseError
+
+# Inputs are nudged by this share, some thirty roundings of float32. If that alone moves the
+# result past the tolerance, the draw is ill-conditioned or on the edge of a jump.
+NUDGE = 2e-6
+# What float64 leaves of a result that should be exactly zero.
+NEARLY_ZERO = 1e-12
+
+
+class Value(Exercise):
+    """`check` tries the public `examples`, pairs of (inputs by name, result).
+
+    `grade(..., reference=function)` compares with that function on `trials` hidden draws.
+    """
+
+    kind = "value"
+
+    def __init__(
+        self,
+        task: str,
+        /,
+        *,
+        examples: Sequence[tuple[Mapping[str, Any], Any]],
+        trials: int = 8,
+        allow_numerical: bool = False,
+        **operands: Operand,
+    ) -> None:
+        self._functions = frozenset(
+            k for k, v in operands.items() if isinstance(v, FunctionOperand)
+        )
+        # Calling a given function at nearby points is the task, not a way round it.
+        super().__init__(operands, allow_numerical=allow_numerical or bool(self._functions))
+        if not examples or trials < 1:
+            raise ExerciseError("A Value needs at least one example and at least one trial.")
+        self.task = task
+        self.layouts = tuple(islice(cycle(self.layouts), trials))
+        self.examples = tuple(self._example(*example) for example in examples)
+        self.needs_reference = True
+        self._reference: Callable[..., Any] | None = None
+        self._bound: dict[Callable[..., Any], Value] = {}
+        self._announce()
+
+    @property
+    def statement(self) -> Statement:
+        example = self.examples[0]
+        given = ", ".join(f"{name} = {_listed(value)}" for name, value in example.inputs.items())
+        return Statement(
+            self.kind,
+            self.task,
+            (),
+            operand_lines(self.operands),
+            ("scalar", "a vector", "a matrix", "an array")[min(len(example.shape), 3)],
+            f"For example, {given} gives {_listed(example.truth)}.",
+        )
+
+    def draws(self, seed: int) -> tuple[Draw, ...]:
+        return self.examples if self.needs_reference else super().draws(seed)
+
+    def bind(self, reference: Callable[..., Any] | None) -> Exercise:
+        if reference is None:
+            return self
+        if reference not in self._bound:
+            bound = copy(self)  # shares the examples, so that one `observe` serves both
+            bound._reference, bound.needs_reference, bound._draws = reference, False, {}
+            for number, example in enumerate(self.examples, start=1):
+                (outcome,) = read_outcomes(call_each(reference, [example.args]), 1)
+                if not self.accepts(example, outcome.value):
+                    gave = outcome.failure or _listed(np.asarray(outcome.value))
+                    raise ExerciseError(f"The reference disagrees with example {number}: {gave}.")
+            self._bound[reference] = bound
+        return self._bound[reference]
+
+    def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
+        truth = self._refer(inputs)
+        nudged = {
+            name: value
+            if self.operands[name].discrete
+            else value * (1 + NUDGE * np.sin(1e3 * value))
+            for name, value in inputs.items()
+        }
+        draw, moved = self._draw(inputs, truth), self._refer(nudged)
+        shift = float(np.abs(moved - truth).max()) if moved.shape == truth.shape else np.inf
+        if shift > 10 * draw.tolerance:
+            raise Unusable("the reference is too sensitive to its inputs.")
+        return replace(draw, quality=draw.tolerance / max(shift, draw.tolerance))
+
+    def _refer(self, inputs: dict[str, Array]) -> Array:
+        if self._reference is None:
+            raise Unusable("there is no reference.")
+        arguments = self._draw(inputs, np.zeros(())).args
+        (outcome,) = read_outcomes(call_each(self._reference, [arguments]), 1)
+        if outcome.value is None or not np.isfinite(outcome.value).all():
+            raise Unusable(f"the reference gave no finite value. {outcome.message}".strip())
+        return outcome.value
+
+    def _example(self, given: Mapping[str, Any], result: Any) -> Draw:
+        if set(given) != set(self.operands):
+            raise ExerciseError(f"Each example must give exactly {', '.join(self.operands)}.")
+        inputs = {name: np.array(given[name], dtype=float) for name in self.operands}
+        if misfit := first_misfit(inputs, self.operands):
+            raise ExerciseError(f"In an example, {misfit}")
+        return self._draw(inputs, np.array(result, dtype=float))
+
+    def _draw(self, inputs: dict[str, Array], truth: Array) -> Draw:
+        tolerance = RELATIVE_TOLERANCE * float(np.abs(truth).max()) + NEARLY_ZERO
+        sizes = sizes_of(inputs, self.operands)
+        return DrawWithFunctions(
+            inputs, sizes, truth.shape, truth, tolerance, functions=self._functions
+        )
+
+
+def _listed(value: Array) -> str:
+    return f"[{', '.join(map(_listed, value))}]" if value.ndim else f"{value:.6g}"

@@ -1,0 +1,51 @@
+"""The shipped course, loaded from its source notebooks: `answers()["quadratic_grad"].exercise`."""
+
+import json
+import linecache
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from graders.checking import Exercise
+
+SOURCE = Path(__file__).parents[1] / "source"
+ASSIGNMENTS = ("ps1", "ps2", "ps3")
+
+
+@dataclass(frozen=True)
+class Answer:
+    exercise: Exercise
+    solution: Any  # the model function, or the model derivation's text
+    options: dict[str, Any]  # those of its `grade` call
+
+
+def run_cell(code, namespace):
+    """Run code as Jupyter does, with its text in `linecache`."""
+    filename = f"<cell {hash(code)}>"
+    linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
+    exec(compile(code, filename, "exec"), namespace)
+    return namespace
+
+
+def cells(assignment):
+    text = (SOURCE / assignment / f"{assignment}.ipynb").read_text(encoding="utf-8")
+    return json.loads(text)["cells"]
+
+
+@cache
+def answers(*assignments):
+    """Every graded answer of these assignments (by default, of all), by its name."""
+    if len(assignments) != 1:
+        return {k: v for each in assignments or ASSIGNMENTS for k, v in answers(each).items()}
+    found, namespace = {}, {}
+
+    def grade(exercise, solution, **options):
+        found[grade_id.removesuffix("_grade")] = Answer(exercise, solution, options)
+
+    for cell in cells(*assignments):
+        if cell["cell_type"] == "code" and "illustration" not in cell["metadata"].get("tags", []):
+            grade_id = cell["metadata"]["nbgrader"]["grade_id"]
+            namespace.update(check=lambda *_: None, grade=grade)
+            run_cell("".join(cell["source"]), namespace)
+    return found

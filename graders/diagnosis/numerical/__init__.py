@@ -1,0 +1,41 @@
+"""Recognise an answer that gets the derivative without calculus. Its values cannot show that."""
+
+from contextlib import suppress
+
+from graders.checking import PUBLIC_SEED, Derivative, Exercise, NoResult, Subject
+from graders.diagnosis.assessment import Finding
+from graders.diagnosis.messages import finding
+from graders.diagnosis.numerical.libraries import AUTODIFF, LIBRARIES, differentiator_in
+from graders.diagnosis.numerical.watch import watch
+from graders.diagnosis.rules.quantities import objective_value
+
+NAME = "numerical-derivative"
+
+_EVIDENCE = {
+    "cancellation": "The result comes from the difference of two nearly equal values, magnified:"
+    " a finite difference.",
+    "nudges": "The result comes from moving the variable along each axis in turn: finite"
+    " differences.",
+    "objective": "The result comes from differences between the objective's values at other points.",
+    "complex": "The result comes from the imaginary part of a complex number: a complex step.",
+} | {key: f"The derivative is left to {title}." for key, title in LIBRARIES.items()}
+
+
+def recognise(exercise: Exercise, subject: Subject, *, runs: bool) -> Finding | None:
+    """From what the code does or, if it does not run, from what it would have called."""
+    if exercise.allow_numerical:
+        return None
+    # Autodiff leaves no trace in a function that the library itself built.
+    if named := differentiator_in(subject.source, subject.name, AUTODIFF if runs else LIBRARIES):
+        library, line = named
+        return finding(NAME, _EVIDENCE[library], line)
+    if not runs:
+        return None
+    draws = exercise.draws(PUBLIC_SEED)[:2]
+    value = objective_value(exercise, draws[0]) if isinstance(exercise, Derivative) else None
+    with suppress(NoResult):
+        match subject.run(watch, [draw.args for draw in draws], value):
+            case [str(kind), line] if kind in _EVIDENCE:
+                is_line = type(line) is int and 1 <= line <= subject.source.count("\n") + 1
+                return finding(NAME, _EVIDENCE[kind], line if is_line else None)
+    return None

@@ -1,0 +1,207 @@
+"""The probe that looks for a repair. It runs beside the answer, and knows public truths only."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from graders.checking import Draw
+from graders.checking.calls import hushed
+from graders.diagnosis.assessment import Array
+from graders.diagnosis.explain import could_be
+from graders.diagnosis.factors import fit
+from graders.diagnosis.repair.clues import assembly_line, misfit, outside_arrays, typed_size_line
+from graders.diagnosis.repair.edit import Changes, Family, Scene, combine
+from graders.diagnosis.repair.families import FAMILIES
+from graders.diagnosis.repair.products import TRANSPOSE
+from graders.diagnosis.repair.rescale import Term, rescalings
+from graders.diagnosis.tracing.replica import Replica, Run
+
+# The cost is counted, not timed, so that the same answer always gets the same diagnosis.
+MOST_ATTEMPTS = 400
+MOST_STEPS = 40_000
+MOST_EDITS = 3
+MOST_LEADS = 4  # edits to build on, at each depth
+
+
+def search(
+    function: Callable[..., Any], public: Sequence[Any], hidden: Sequence[Any], names: Sequence[str]
+) -> dict[str, Any]:
+    """Probe: look for a repair, of the mistakes in `names` if those are known.
+
+    `public` holds a draw or two, as `to_plain` gives them. `hidden` holds bare arguments, on which the
+    repaired function is run for the judge.
+    """
+    with hushed():
+        replica = Replica(function)
+        seeker = _Seeker(replica, [_from_plain(*fields) for fields in public], names)
+        start = _Attempt(seeker.scene({}), ())
+        reply: dict[str, Any] = {
+            "misfit": misfit(start.scene),
+            "outside": outside_arrays(function),
+            "assembly": assembly_line(start.scene),
+            "typed": typed_size_line(replica),
+        }
+        lines = {replica.line(site) for site in replica.sites}
+        if names and len(lines) == 1:
+            return reply | {"only": lines.pop()}
+        if found := seeker.find(start):
+            removals = [combine(found.changes, term.removal) for term in found.terms]
+            reply["edits"] = found.edits
+            reply["terms"] = [
+                {name: replica.line(site) for name, site in term.culprits().items()}
+                for term in found.terms
+            ]
+            reply["values"] = [
+                [replica.run(arguments, changes).value for arguments in hidden]
+                for changes in (found.changes, *removals)
+            ]
+        return reply
+
+
+def to_plain(draw: Draw) -> tuple[Any, ...]:
+    return (
+        draw.args,
+        draw.shape,
+        draw.truth,
+        draw.tolerance,
+        draw.terms,
+        draw.directions,
+        draw.order,
+    )
+
+
+def _from_plain(args: Any, shape: Any, truth: Any, *rest: Any) -> Draw:
+    inputs = {str(place): np.asarray(value) for place, value in enumerate(args)}
+    return Draw(inputs, {}, tuple(shape), np.asarray(truth), *rest)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    scene: Scene
+    edits: tuple[tuple[str, int | None], ...]  # each one's family and line
+    terms: tuple[Term, ...] = ()  # which still need a factor
+
+    @property
+    def changes(self) -> Changes:
+        return self.scene.changes
+
+
+class _Seeker:
+    def __init__(self, replica: Replica, draws: list[Draw], names: Sequence[str]) -> None:
+        self.replica, self.draw, self.second = replica, draws[0], draws[-1]
+        self.families = {
+            key: family for key, family in FAMILIES.items() if not names or family.names[0] in names
+        }
+        self.attempts = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.attempts > MOST_ATTEMPTS or self.replica.steps_taken > MOST_STEPS
+
+    def find(self, start: _Attempt) -> _Attempt | None:
+        """Breadth first, building only on edits that get past an error or mend the shape."""
+        level = [start]
+        for _ in range(MOST_EDITS):
+            leads: list[_Attempt] = []
+            for attempt in level:
+                found = self.rescaled(attempt) or self.edited(attempt, ("any", "values"), leads)
+                if found:
+                    return found
+            if level[0] is start and (found := self.edited(start, ("guess",), [])):
+                return found
+            level = sorted(leads, key=self.progress, reverse=True)[:MOST_LEADS]
+            if not level:
+                break
+        return None
+
+    def edited(
+        self, base: _Attempt, scopes: tuple[str, ...], leads: list[_Attempt]
+    ) -> _Attempt | None:
+        """One more edit that makes it right or, failing that, right but for slips."""
+        near = []
+        for key, changes in self.proposals(base.scene, scopes):
+            attempt = self.extended(base, key, changes)
+            if self.is_right(attempt):
+                return attempt
+            if self.is_near(attempt.scene.run) and not self.is_near(base.scene.run):
+                near.append(attempt)
+            elif self.progress(attempt) > self.progress(base):
+                leads.append(attempt)
+        return next(filter(None, map(self.without_slips, near[:MOST_LEADS])), None)
+
+    def proposals(self, scene: Scene, scopes: tuple[str, ...]) -> Iterator[tuple[str, Changes]]:
+        for key, family in self.families.items():
+            if family.scope in scopes and (scene.has_right_shape or family.scope != "values"):
+                for changes in _safely(family, scene):
+                    if self.is_spent:
+                        return
+                    yield key, changes
+
+    def without_slips(self, attempt: _Attempt) -> _Attempt | None:
+        if found := self.rescaled(attempt):
+            return found
+        turned = {attempt.scene.run.steps[0].site: TRANSPOSE}
+        attempt = self.extended(attempt, "transposes", turned)
+        return attempt if self.is_right(attempt) else self.rescaled(attempt)
+
+    def rescaled(self, attempt: _Attempt) -> _Attempt | None:
+        if not attempt.scene.has_right_shape:
+            return None
+        for terms in rescalings(attempt.scene, self.draw, self.measure):
+            removals = [combine(attempt.changes, term.removal) for term in terms]
+            results = [self.measure(self.second, each) for each in (attempt.changes, *removals)]
+            values = [value for value in results if value is not None]
+            if len(values) == len(results):
+                shares = [values[0] - other for other in values[1:]]
+                if fit(self.second.truth - values[0], shares) is not None:
+                    return replace(attempt, terms=terms)
+        return None
+
+    def extended(self, base: _Attempt, key: str, changes: Changes) -> _Attempt:
+        line = self.replica.line(next(iter(changes)))
+        return _Attempt(self.scene(combine(base.changes, changes)), (*base.edits, (key, line)))
+
+    def scene(self, changes: Changes) -> Scene:
+        self.attempts += 1
+        run = self.replica.run(self.draw.args, changes)
+        fits = _shaped(self.draw, run.value) is not None
+        return Scene(self.replica, self.draw.args, changes, run, fits)
+
+    def measure(self, draw: Draw, changes: Changes) -> Array | None:
+        self.attempts += 1
+        value = None if self.is_spent else _shaped(draw, self.replica.run(draw.args, changes).value)
+        return draw.project(value) if value is not None and np.isfinite(value).all() else None
+
+    def is_right(self, attempt: _Attempt) -> bool:
+        return _matches(self.draw, attempt.scene.run) and _matches(
+            self.second, self.replica.run(self.second.args, attempt.changes)
+        )
+
+    def is_near(self, run: Run) -> bool:
+        if run.value is None or self.draw.directions is not None or not run.value.any():
+            return False
+        return could_be(run.value, self.draw.terms or [self.draw.truth])
+
+    def progress(self, attempt: _Attempt) -> tuple[bool, bool, int]:
+        run = attempt.scene.run
+        returns = run.value is not None
+        return attempt.scene.has_right_shape, returns, 0 if returns else len(run.log)
+
+
+def _safely(family: Family, scene: Scene) -> Iterator[Changes]:
+    try:
+        yield from family.propose(scene)
+    except Exception:  # the student's values can be of any type
+        return
+
+
+def _shaped(draw: Draw, value: Array | None) -> Array | None:
+    fits = value is not None and value.shape in (draw.shape, (*draw.shape, 1))
+    return value.reshape(draw.shape) if fits and value is not None else None
+
+
+def _matches(draw: Draw, run: Run) -> bool:
+    value = _shaped(draw, run.value)
+    return value is not None and draw.matches(value)

@@ -1,0 +1,66 @@
+"""Rules that name a mistake from what an answer returns. Each gives () where it does not apply."""
+
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from graders.checking import Draw, Exercise
+from graders.diagnosis.evidence import Evidence, Values
+from graders.diagnosis.explain import Findings
+from graders.diagnosis.mistake import Mistake
+from graders.diagnosis.rules import expected, quantities, terms, whole
+
+Rule = Callable[[Evidence], Findings]
+
+log = logging.getLogger(__name__)
+
+
+def first_to_apply(rules: Iterable[Rule], evidence: Evidence) -> Findings:
+    for rule in rules:
+        try:
+            with np.errstate(all="ignore"):
+                findings = rule(evidence)
+        except Exception:  # the verdict is settled, and no failing rule may unsettle it
+            log.debug("A rule failed.", exc_info=True)
+            continue
+        if findings:
+            return findings
+    return ()
+
+
+def plain_rules(model: str | None, mistakes: Sequence[Mistake], on_symmetric: Rule) -> list[Rule]:
+    """The rules whose names stand however the answer was written, the most telling first."""
+    return [
+        partial(expected.instructors_mistake, mistakes),
+        whole.scaled_or_transposed,
+        quantities.other_quantity,
+        partial(terms.slip_in_a_term, cautious=True),
+        on_symmetric,
+        partial(terms.slip_in_a_term, cautious=False),
+        partial(expected.model_with_a_part_lost, model),
+    ]
+
+
+def last_resorts(model: str | None) -> list[Rule]:
+    """The rules to which a look at the student's own work is preferred."""
+    return [
+        partial(expected.variant_of_model, model),
+        quantities.stationary_point,
+        whole.scaled_row_by_row,
+    ]
+
+
+def name_values(
+    exercise: Exercise,
+    draws: Sequence[Draw],
+    values: Values,
+    *,
+    model: str | None = None,
+    mistakes: Sequence[Mistake] = (),
+    on_symmetric: Callable[[], Findings] = tuple,
+) -> Findings:
+    """Name the mistake in a wrong answer of which only the values are known."""
+    rules = plain_rules(model, mistakes, lambda _: on_symmetric()) + last_resorts(model)
+    return first_to_apply(rules, Evidence(exercise, draws, values))

@@ -1,0 +1,71 @@
+"""Answers that are right on convenient inputs only: symmetric ones, or those of one size."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import permutations
+
+from graders.checking import Draw, Exercise, Subject
+from graders.diagnosis.credit import SLIPS
+from graders.diagnosis.evidence import Evidence
+from graders.diagnosis.explain import Findings
+from graders.diagnosis.messages import finding
+from graders.diagnosis.rules.whole import scaled_or_transposed
+
+# At size 1 too many wrong answers are right.
+TYPED_SIZES = range(2, 11)
+MOST_SIZE_TRIALS = 12
+
+
+def _ask(exercise: Exercise, subject: Subject, draws: Sequence[Draw]) -> Evidence:
+    return Evidence(exercise, draws, [outcome.value for outcome in exercise.ask(subject, draws)])
+
+
+def right_if_symmetric(subject: Subject, seed: int, evidence: Evidence) -> Findings:
+    exercise = evidence.exercise
+    names = [name for name, each in exercise.operands.items() if each.square and not each.symmetric]
+    if not names or not (draws := exercise.special_draws(seed, symmetric=True)):
+        return ()
+    there = _ask(exercise, subject, draws)
+    slips = () if there.is_right else scaled_or_transposed(there)
+    # A factor on top is a second slip. With symmetric inputs a transpose on top is no evidence.
+    is_slip = bool(slips) and all(s.name in SLIPS and s.name != "transpose" for s in slips)
+    if not (there.is_right or is_slip):
+        return ()
+    verb = "is" if len(names) == 1 else "are"
+    title = f"Right only when {' and '.join(names)} {verb} symmetric."
+    if slips:
+        title = f"This assumes that {' and '.join(names)} {verb} symmetric."
+    even_then = [replace(each, detail=f"Even then: {each.detail}") for each in slips]
+    return replace(finding("assumed-symmetric"), title=title), *even_then
+
+
+def right_at_one_size(subject: Subject, seed: int, evidence: Evidence) -> Findings:
+    exercise = evidence.exercise
+    for sizes in _suspected_sizes(subject.source, evidence)[:MOST_SIZE_TRIALS]:
+        draws = exercise.special_draws(seed, sizes=sizes)
+        if draws and _ask(exercise, subject, draws).is_right:
+            when = " and ".join(f"{name} = {size}" for name, size in sizes.items())
+            return (finding("hard-coded-size", f"It is right when {when}."),)
+    return ()
+
+
+def _suspected_sizes(source: str, evidence: Evidence) -> list[dict[str, int]]:
+    """Sizes that the code hints at: typed as such, as a last index, or as names to unpack into."""
+    hints = {int(digits) for digits in re.findall(r"(?:\(|, )\s*(\d+)\s*[,)]", source)}
+    hints |= {int(digits) + 1 for digits in re.findall(r"[\[,]\s*(\d+)\s*[,\]]", source)}
+    hints |= {targets.count(",") + 1 for targets in re.findall(r"(?:\b\w+, *)+(?=\w)", source)[1:]}
+    sizes = [size for size in TYPED_SIZES if size in hints]
+    names = list(evidence.draws[0].sizes)
+    singles = [{name: size} for size in sizes for name in names]
+    pairs = [dict(zip(names, pair, strict=False)) for pair in permutations(sizes, 2)]
+    return singles + (pairs if len(names) > 1 else [])
+
+
+def right_if_square(subject: Subject, seed: int, evidence: Evidence) -> Findings:
+    names = list(evidence.draws[0].sizes)
+    draws = evidence.exercise.special_draws(seed, square=True) if len(names) > 1 else ()
+    if not draws or not _ask(evidence.exercise, subject, draws).is_right:
+        return ()
+    found = finding("shape", "One of the sizes is used where another belongs.")
+    return (replace(found, title=f"Right only when {' = '.join(names)}."),)

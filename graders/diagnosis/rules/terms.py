@@ -1,0 +1,79 @@
+"""A slip in one term, or a term left out. The terms are measured from the objective alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from graders import notation
+from graders.checking import Derivative, Draw
+from graders.checking.draw import Unusable
+from graders.checking.objective import Inputs
+from graders.diagnosis.assessment import Array
+from graders.diagnosis.evidence import Evidence
+from graders.diagnosis.explain import Findings
+
+# A way to split the derivative: None for the objective's own terms, the name of an operand to set
+# to zero, or the objective with one part of it held constant.
+Split = None | str | notation.Node
+
+HELD = "held"  # the variable's stand-in inside a part that is held constant
+MOST_HELD_PARTS = 12
+
+
+def slip_in_a_term(evidence: Evidence, *, cautious: bool) -> Findings:
+    """If `cautious`, one term scaled and the other gone is left to other rules, as 2Ax must be."""
+    exercise = evidence.exercise
+    if not (evidence.has_every_entry and isinstance(exercise, Derivative)):
+        return ()
+    if evidence.arrays[0].size != evidence.draws[0].truth.size:
+        return ()
+    for split in _splits(exercise):
+        found = evidence.slips_from(partial(parts_of, exercise, split)) or ()
+        if found and not (cautious and len(found) > 1 and _lacks_a_term(found)):
+            return found
+    return ()
+
+
+def _lacks_a_term(found: Findings) -> bool:
+    return any(each.name == "missing-term" for each in found)
+
+
+@lru_cache(maxsize=256)
+def _splits(exercise: Derivative) -> list[Split]:
+    def hold(node: notation.Node) -> Iterator[notation.Node]:
+        if exercise.variable in notation.symbols(node):
+            yield notation.substitute(node, {notation.name(exercise.variable): notation.name(HELD)})
+
+    splits: list[Split] = [None] if len(exercise.terms) > 1 else []
+    splits += list(exercise.operands)[1:]
+    if exercise.tree is not None:
+        trees = notation.rewrites(notation.expand(exercise.tree, exercise.definitions), hold)
+        moving = [t for t in dict.fromkeys(trees) if exercise.variable in notation.symbols(t)]
+        splits += moving[:MOST_HELD_PARTS]
+    return splits
+
+
+@lru_cache(maxsize=4096)
+def parts_of(exercise: Derivative, split: Split, draw: Draw) -> tuple[Array, ...]:
+    """Parts that add up to the truth; none if this split gives nothing that can be trusted."""
+    if split is None:
+        return draw.terms
+    objective, inputs = exercise.objective, draw.inputs
+    if isinstance(split, str):
+        inputs = {**inputs, split: np.zeros_like(inputs[split])}
+    else:
+
+        def evaluate(inputs: Inputs, batch: str = "") -> Array:
+            values = {**inputs, **draw.sizes, **inputs, HELD: draw.inputs[exercise.variable]}
+            return notation.evaluate(split, values, batch=batch)
+
+        objective = replace(objective, evaluate=evaluate)
+    try:
+        estimate = objective.measure(inputs, exercise.order)
+    except (Unusable, notation.NotationError):
+        return ()
+    parts = estimate.denoised, draw.truth - estimate.denoised
+    matter = all(np.abs(part).max() > draw.tolerance for part in parts)
+    return parts if estimate.trusted and matter else ()

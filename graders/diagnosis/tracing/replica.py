@@ -1,0 +1,158 @@
+"""A hooked copy of a function and its helpers, which leaves the student's namespace as it was."""
+
+import builtins
+import linecache
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import FrameType, FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graders.checking.calls import as_array, cell_of
+from graders.diagnosis.assessment import Array
+from graders.diagnosis.tracing.reach import is_students, with_helpers
+from graders.diagnosis.tracing.rewrite import HOOK, OPERATIONS, Site, instrument
+
+# Stands in for a site's operation: `change(operation, *operands, **keywords)`.
+Change = Callable[..., Any]
+
+# Operations in one run. Triple loops over a small draw take a few thousand.
+MAX_STEPS = 20_000
+
+
+class OutOfSteps(BaseException):
+    """Ends a run that loops for ever. A student's `except Exception` does not catch it."""
+
+
+class Step(NamedTuple):
+    """One operation as it ran. A method's owner is its first operand."""
+
+    site: Site
+    function: Any
+    operands: tuple[Any, ...]
+    keywords: dict[str, Any]
+    value: Any
+
+    @property
+    def name(self) -> str:
+        return str(getattr(self.function, "__name__", ""))
+
+
+@dataclass(frozen=True)
+class Run:
+    value: Array | None
+    error: BaseException | None
+    log: list[tuple[Any, ...]]  # the fields of each completed Step, in order
+    failed: Step | None  # the operation that raised
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Each site's last step, the latest first."""
+        latest: dict[Site, Step] = {self.failed.site: self.failed} if self.failed else {}
+        for fields in reversed(self.log):
+            if fields[0] not in latest:
+                latest[fields[0]] = Step(*fields)
+        return list(latest.values())
+
+
+class Replica:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.sites: list[Site] = []
+        self.steps_taken = 0
+        self._changes: Mapping[Site, Change] = {}
+        self._log: list[tuple[Any, ...]] = []
+        self._failed: Step | None = None
+        self._function: Any = function
+        self.arguments: Sequence[Any] = ()
+        self.filename = cell_of(function)
+        if is_students(function):
+            reached = with_helpers(function)
+            twins = {original: self._twin(original) for original in reached}
+            for original, twin in twins.items():
+                if twin is not original:
+                    for name, value in reached[original].items():
+                        twin.__globals__[name] = twins[value] if is_students(value) else _own(value)
+            self._function = twins[function]
+
+    def line(self, site: Site) -> int | None:
+        """The site's line, unless it is in another cell."""
+        return site.node.lineno if site.filename == self.filename else None
+
+    def run(self, arguments: Sequence[Any], changes: Mapping[Site, Change]) -> Run:
+        self._changes, self._log, self._failed = changes, [], None
+        self.arguments = arguments
+        value = error = None
+        try:
+            value = as_array(self._function(*map(_own, arguments)))
+        except (Exception, SystemExit, OutOfSteps) as raised:
+            error = raised
+        self.steps_taken += len(self._log)
+        return Run(value, error, self._log, self._failed if error else None)
+
+    def latest(self, site: Site | None) -> Step:
+        """For a change to call: the site's last step in the run under way."""
+        return Step(*next(fields for fields in reversed(self._log) if fields[0] is site))
+
+    def _twin(self, function: FunctionType) -> FunctionType:
+        filename = function.__code__.co_filename
+        compiled = instrument(function.__code__, filename, "".join(linecache.getlines(filename)))
+        if compiled is None:
+            return function
+        code, sites = compiled
+        self.sites += sites
+        namespace = {"__builtins__": builtins, "print": _ignore, HOOK: self._hook(sites)}
+        twin = FunctionType(code, namespace | OPERATIONS, None, _own(function.__defaults__))
+        twin.__kwdefaults__ = function.__kwdefaults__
+        return twin
+
+    def _hook(self, sites: list[Site]) -> Callable[..., Any]:
+        def hook(index: int, function: Any, /, *operands: Any, **keywords: Any) -> Any:
+            site = sites[index]
+            if len(self._log) > MAX_STEPS:
+                raise OutOfSteps
+            if isinstance(owner := getattr(function, "__self__", None), np.ndarray):
+                function, operands = getattr(type(owner), function.__name__), (owner, *operands)
+            try:
+                if site in self._changes:
+                    value = self._changes[site](function, *operands, **keywords)
+                else:
+                    value = function(*operands, **keywords)
+            except Exception:
+                self._failed = self._failed or Step(site, function, operands, keywords, None)
+                raise
+            self._log.append((site, function, operands, keywords, value))
+            return value
+
+        return hook
+
+
+def afterwards(alter: Callable[[Any], Any]) -> Change:
+    """The change that does a site's own operation, and alters its value."""
+    return lambda operation, /, *operands, **keywords: alter(operation(*operands, **keywords))
+
+
+def variables_in_scope() -> dict[str, Any]:
+    """For a change to call: the student's local variables at the site being run."""
+    variables: dict[str, Any] = {}
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if HOOK in frame.f_globals:
+            variables = {**frame.f_locals, **variables}
+            if not frame.f_code.co_name.startswith("<"):  # comprehensions see outwards
+                break
+        frame = frame.f_back
+    return variables
+
+
+def _own(value: Any) -> Any:
+    """A copy of what the function could change in place."""
+    if type(value) is tuple:
+        return tuple(map(_own, value))
+    return value.copy() if isinstance(value, np.ndarray | list | dict | set) else value
+
+
+def _ignore(*_: object, **__: object) -> None:
+    """Replaces `print`, since formatting an array costs more than computing it."""

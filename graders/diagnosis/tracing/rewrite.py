@@ -1,0 +1,163 @@
+"""Compile a function's source so that every operation goes through one hook.
+
+`2 * A @ x` becomes `hook(4, matmul, hook(2, mul, hook(0, same, 2), ...), ...)`. One compilation
+then serves every edit, because an edit only changes what the hook does at a site.
+"""
+
+import ast
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+from typing import Any, Literal
+
+HOOK = "_gradmark_hook"
+
+# What an expression is to the one around it. A whole statement's value counts as a term.
+Role = Literal["term", "factor", "other"]
+
+
+def same(value: Any) -> Any:
+    return value
+
+
+_BINARY: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.MatMult: operator.matmul,
+    ast.Pow: operator.pow,
+}
+OPERATIONS = {
+    f"_gradmark_{function.__name__}": function
+    for function in (*_BINARY.values(), operator.neg, operator.getitem, getattr, same)
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """One expression in the student's code."""
+
+    filename: str
+    node: ast.expr
+    role: Role
+    operands: tuple["Site | None", ...]
+    owner: "Site | None"  # of the method that it calls
+
+    @property
+    def is_leaf(self) -> bool:
+        return isinstance(self.node, ast.Name | ast.Constant)
+
+
+@lru_cache(maxsize=64)
+def instrument(code: CodeType, filename: str, source: str) -> tuple[CodeType, list[Site]] | None:
+    """The hooked twin of `code` and its sites, or None if `source` does not hold it."""
+    try:
+        definition = _definition(code, ast.parse(source))
+        if definition is None:
+            return None
+        rewriter = _Rewriter(filename)
+        rewriter.rewrite_body(definition)
+        statement = (
+            ast.copy_location(ast.Expr(definition), definition)
+            if isinstance(definition, ast.Lambda)
+            else definition
+        )
+        module = compile(ast.Module([statement], []), filename, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    # A default value may be a lambda too, and is compiled first.
+    return [c for c in module.co_consts if isinstance(c, CodeType)][-1], rewriter.sites
+
+
+def _definition(code: CodeType, module: ast.Module) -> ast.FunctionDef | ast.Lambda | None:
+    for node in ast.walk(module):
+        if isinstance(node, ast.FunctionDef):
+            first_line = (node.decorator_list or [node])[0].lineno
+            if (node.name, first_line) == (code.co_name, code.co_firstlineno):
+                return node
+        elif isinstance(node, ast.Lambda):
+            names = tuple(argument.arg for argument in node.args.args)
+            wanted = (code.co_name, code.co_firstlineno, code.co_varnames[: code.co_argcount])
+            if ("<lambda>", node.lineno, names) == wanted:
+                return node
+    return None
+
+
+def _in_numpy(node: ast.expr) -> bool:
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name) and node.id in ("np", "numpy")
+
+
+class _Rewriter:
+    def __init__(self, filename: str) -> None:
+        self.filename = filename
+        self.sites: list[Site] = []
+        self.site_of: dict[ast.expr, Site] = {}
+
+    def rewrite_body(self, definition: ast.FunctionDef | ast.Lambda) -> None:
+        if isinstance(definition, ast.Lambda):
+            definition.body = self.rewrite(definition.body, "term")
+        else:
+            definition.body = [self.rewrite(statement) for statement in definition.body]
+
+    def rewrite(self, node: Any, role: Role = "other") -> Any:
+        match node:
+            case ast.Name(ctx=ast.Load()) | ast.Constant(value=int() | float()):
+                return self.hook(node, role, same, [node])
+            case ast.BinOp(left, op, right) if type(op) in _BINARY:
+                inner: Role = "term" if isinstance(op, ast.Add | ast.Sub) else "factor"
+                operands = [self.rewrite(left, inner), self.rewrite(right, inner)]
+                return self.hook(node, role, _BINARY[type(op)], operands)
+            case ast.UnaryOp(ast.USub(), operand):
+                return self.hook(node, role, operator.neg, [self.rewrite(operand, "factor")])
+            case ast.Attribute() if _in_numpy(node):
+                return node
+            case ast.Attribute(value, attribute, ast.Load()):
+                name = ast.copy_location(ast.Constant(attribute), node)
+                return self.hook(node, role, getattr, [self.rewrite(value), name])
+            case ast.Subscript(value, index, ast.Load()):
+                operands = [self.rewrite(value), self.rewrite(index)]
+                return self.hook(node, role, operator.getitem, operands)
+            case ast.Call(callee, arguments, keywords):
+                if isinstance(callee, ast.Attribute) and not _in_numpy(callee):
+                    callee.value = self.rewrite(callee.value)
+                elif not isinstance(callee, ast.Name):
+                    callee = self.rewrite(callee)
+                operands = [self.rewrite(argument) for argument in arguments]
+                return self.hook(node, role, callee, operands, [self.rewrite(k) for k in keywords])
+            case ast.pattern() | ast.JoinedStr() | ast.arguments() | ast.Constant():
+                return node
+            case ast.AST():
+                self.rewrite_fields(node)
+            case list():
+                return [self.rewrite(item) for item in node]
+        return node
+
+    def rewrite_fields(self, node: ast.AST) -> None:
+        holds_a_term = isinstance(node, ast.stmt | ast.Lambda | ast.ListComp | ast.GeneratorExp)
+        for field, child in ast.iter_fields(node):
+            is_term = holds_a_term and field in ("value", "body", "elt")
+            setattr(node, field, self.rewrite(child, "term" if is_term else "other"))
+
+    def hook(
+        self,
+        node: ast.expr,
+        role: Role,
+        function: Callable[..., Any] | ast.expr,
+        operands: list[ast.expr],
+        keywords: list[ast.keyword] | None = None,
+    ) -> ast.Call:
+        place: dict[str, Any] = {"lineno": node.lineno, "col_offset": node.col_offset}
+        if not isinstance(function, ast.expr):
+            function = ast.Name(f"_gradmark_{function.__name__}", ast.Load(), **place)
+        arguments = [ast.Constant(len(self.sites), **place), function, *operands]
+        call = ast.Call(ast.Name(HOOK, ast.Load(), **place), arguments, keywords or [], **place)
+        owner = self.site_of.get(function.value) if isinstance(function, ast.Attribute) else None
+        site = Site(self.filename, node, role, tuple(map(self.site_of.get, operands)), owner)
+        self.sites.append(site)
+        self.site_of[call] = site
+        return call

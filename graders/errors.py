@@ -10,3 +10,7 @@ class GradmarkError(Exception):
 
 class ExerciseError(GradmarkError):
     """The instructor's exercise is at fault, never the student's answer."""
+
+
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

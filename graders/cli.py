@@ -1,0 +1,174 @@
+"""The gradmark command. Each command imports what it needs, so that --help is instant."""
+
+import sys
+import tempfile
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graders.errors import GradmarkError
+
+if TYPE_CHECKING:
+    from graders.course.folder import Course
+
+app = typer.Typer(
+    help="Grade matrix calculus, and name the mistakes. Run it in your course folder.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Name = Annotated[str, typer.Argument(metavar="ASSIGNMENT", callback=lambda name: Path(name).name)]
+
+
+class Format(StrEnum):
+    JSON = "json"
+    CSV = "csv"
+    CANVAS = "canvas"
+    MOODLE = "moodle"
+    BLACKBOARD = "blackboard"
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
+    students: Annotated[int, typer.Option(min=1, max=10_000, help="The class size.")] = 30,
+) -> None:
+    """Grade a made-up class in a scratch course."""
+    from graders.course import terminal
+    from graders.course.batch import grade_class
+    from graders.course.demo import ASSIGNMENT, make_demo
+    from graders.sandbox import confinement_problem
+
+    course = make_demo(folder or Path(tempfile.mkdtemp(prefix="gradmark-demo-")), students)
+    terminal.say(f"A course with {students} made-up students is in {course.root}")
+    with terminal.progress_bar(ASSIGNMENT) as progress:
+        # These notebooks are our own, so they may run where nothing can be confined.
+        unconfined = confinement_problem() is not None
+        summary = grade_class(course, ASSIGNMENT, unconfined=unconfined, progress=progress)
+    terminal.show_summary(summary)
+    example = max(summary.results, key=lambda each: sum(bool(a.line) for a in each.answers))
+    page = course.feedback(example.student, ASSIGNMENT) / f"{ASSIGNMENT}.html"
+    terminal.say(f"One student's feedback: {page}")
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Start a course, or plug into an existing nbgrader course."""
+    from graders.course.scaffold import init_course
+
+    if init_course(folder):
+        typer.echo(f"Made a course in {folder}. From there, run `gradmark release ps1`.")
+    else:
+        typer.echo(f"The course in {folder} now uses Gradmark. Its assignments are unchanged.")
+
+
+@app.command()
+def new(assignment: Annotated[str, typer.Argument(metavar="ASSIGNMENT")]) -> None:
+    """Write a starter notebook for a new assignment."""
+    from graders.course.scaffold import new_assignment
+
+    path = new_assignment(_course(), assignment)
+    typer.echo(f"Wrote {path}. Edit it, then run `gradmark release {assignment}`.")
+
+
+@app.command()
+def release(assignment: Name) -> None:
+    """Prove an assignment sound, then write release/."""
+    from graders.course.release import release
+    from graders.course.source import load_assignment
+
+    loaded = load_assignment(_course(), assignment)
+    folder = release(loaded)
+    typer.echo(f"{assignment} is sound, and is worth {loaded.max_score:g} points.")
+    typer.echo(f"The students' version is in {folder}")
+
+
+@app.command()
+def collect(
+    assignment: Name, download: Annotated[Path, typer.Argument(help="A zip or a folder.")]
+) -> None:
+    """Sort an LMS download into submitted/."""
+    from graders.course import terminal
+    from graders.course.transfer import collect_download
+
+    terminal.show_collection(collect_download(_course(), assignment, download))
+
+
+@app.command()
+def grade(
+    assignment: Name,
+    student: Annotated[list[str] | None, typer.Option(help="Grade only this student.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Regrade unchanged work too.")] = False,
+    solutions: Annotated[
+        bool | None, typer.Option(help="Add model solutions to the feedback, from now on.")
+    ] = None,
+    unconfined: Annotated[
+        bool, typer.Option("--unconfined", help="Run students' code with all your rights.")
+    ] = False,
+) -> None:
+    """Grade submitted/, and write the feedback and the class report."""
+    from graders.course import terminal
+    from graders.course.batch import grade_class
+
+    with terminal.progress_bar(assignment) as progress:
+        summary = grade_class(
+            _course(),
+            assignment,
+            students=student or None,
+            force=force,
+            unconfined=unconfined,
+            solutions=solutions,
+            progress=progress,
+        )
+    terminal.show_summary(summary)
+
+
+@app.command()
+def export(
+    assignment: Name,
+    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.CSV,
+    into: Annotated[Path | None, typer.Option(help="The LMS's grade file, to fill in.")] = None,
+    column: Annotated[str | None, typer.Option(help="Which of its columns to fill.")] = None,
+    provisional: Annotated[
+        bool, typer.Option("--provisional", help="Upload scores that still await review.")
+    ] = False,
+    output: Annotated[Path | None, typer.Option(help="A file, in place of stdout.")] = None,
+) -> None:
+    """Print the results, or fill in an LMS's grade file."""
+    from graders.course import lms
+    from graders.course.folder import replace_file
+    from graders.course.transfer import results_to_export
+
+    exported = lms.export(
+        results_to_export(_course(), assignment),
+        format.value,
+        assignment=assignment,
+        template=into,
+        column=column,
+        provisional=provisional,
+    )
+    if output:
+        replace_file(output, exported.data)
+    else:
+        typer.echo(exported.data, nl=False)
+    for warning in exported.warnings:
+        typer.echo(warning, err=True)
+
+
+def _course() -> "Course":
+    from graders.course.folder import Course
+
+    return Course.at(Path.cwd())
+
+
+def main() -> None:
+    # jsonschema spends over a second importing this optional checker, which notebooks never use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    try:
+        app()
+    except (GradmarkError, OSError) as error:
+        sys.exit(str(error))

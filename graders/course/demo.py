@@ -1,0 +1,72 @@
+"""A scratch course with a made-up class."""
+
+import copy
+import json
+import random
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from graders.course.assignment import DERIVATION_SUFFIX, Notebook, Role
+from graders.course.folder import Course, replace_file
+from graders.course.release import write_release
+from graders.course.scaffold import SHIPPED, init_course
+from graders.course.source import load_assignment
+from graders.errors import GradmarkError
+
+ASSIGNMENT = "ps1"
+_TRAITS = ("brisk", "calm", "eager", "gentle", "keen", "merry", "nimble")
+_ANIMALS = ("otter", "heron", "badger", "lynx", "newt", "wren", "marten", "ibis", "vole")
+
+
+def make_demo(folder: Path, students: int) -> Course:
+    if folder.exists() and any(folder.iterdir()):
+        raise GradmarkError(f"{folder} is not empty, and the demo needs a folder of its own.")
+    init_course(folder)
+    course = Course.at(folder)
+    assignment = load_assignment(course, ASSIGNMENT)
+    write_release(assignment)
+    (notebook,) = assignment.notebooks
+    slips = tomllib.loads((SHIPPED / "demo_answers.toml").read_text(encoding="utf-8"))
+    rng = random.Random(0)
+    for number in range(students):
+        path = course.submitted(_made_up_name(number), ASSIGNMENT) / f"{notebook.name}.ipynb"
+        hand_in(path, notebook, _answers(notebook, slips, rng))
+    return course
+
+
+def hand_in(path: Path, notebook: Notebook, answers: Mapping[str, str]) -> None:
+    """Save the released notebook with the given answer cells filled in."""
+    document: dict[str, Any] = copy.copy(notebook.released)
+    document["cells"] = [
+        {**node, "source": answers.get(cell.id, cell.released).splitlines(keepends=True)}
+        for cell, node in zip(notebook.cells, notebook.released.cells, strict=True)
+    ]
+    replace_file(path, json.dumps(document, indent=1).encode())
+
+
+def derivation_cell(name: str, text: str) -> str:
+    return f'{name} = r"""\n{text.strip()}\n"""'
+
+
+def _answers(notebook: Notebook, slips: dict[str, list[str]], rng: random.Random) -> dict[str, str]:
+    skill = rng.betavariate(5, 2)
+    answers = {}
+    for cell in notebook.having(Role.ANSWER):
+        if rng.random() < skill:
+            lines = cell.model.split("\n")
+            answers[cell.id] = "\n".join(line for line in lines if " SOLUTION" not in line)
+        elif rng.random() < 0.9:  # the rest is left blank
+            wrong = slips[cell.id]
+            # The list begins with the commonest mistakes.
+            text = rng.choices(wrong, [1 / rank for rank in range(1, len(wrong) + 1)])[0]
+            is_derivation = cell.id.endswith(DERIVATION_SUFFIX)
+            answers[cell.id] = derivation_cell(cell.id, text) if is_derivation else text.strip()
+    return answers
+
+
+def _made_up_name(number: int) -> str:
+    name = f"{_TRAITS[number % len(_TRAITS)]}-{_ANIMALS[number % len(_ANIMALS)]}"
+    lap = number // (len(_TRAITS) * len(_ANIMALS))
+    return f"{name}-{lap + 1}" if lap else name

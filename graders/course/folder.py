@@ -1,0 +1,143 @@
+"""A course on disk: its configuration, its folders, its secret and its lock."""
+
+import glob
+import logging
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import filelock
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config.loader import Config, PyFileConfigLoader
+
+from graders.course.settings import read_settings
+from graders.errors import GradmarkError
+
+CONFIG_FILE = "nbgrader_config.py"
+
+
+class Course:
+    def __init__(self, config: Config, layout: CourseDirectory) -> None:
+        self.config = config
+        self.layout = layout
+        self.root = Path(layout.root)
+        self.settings = read_settings(config.Gradmark)
+
+    @classmethod
+    def at(cls, folder: Path) -> "Course":
+        """The course in `folder`, configured from the same files as nbgrader's commands."""
+        folder = folder.resolve()
+        config = Config({"CourseDirectory": {"root": str(folder)}})
+        for place in [*reversed(jupyter_config_path()), str(folder)]:
+            if (path := Path(place, CONFIG_FILE)).is_file():
+                config.merge(_read_config(path))
+        course = cls(config, CourseDirectory(config=config))
+        if not (course.source("").is_dir() or (folder / CONFIG_FILE).is_file()):
+            raise GradmarkError(
+                f"{folder} is not a course folder: it has no {CONFIG_FILE} and no source/. "
+                "Change to your course, or make one with `gradmark init DIR`."
+            )
+        return course
+
+    def source(self, assignment: str) -> Path:
+        return self._path(self.layout.source_directory, ".", assignment)
+
+    def release(self, assignment: str) -> Path:
+        return self._path(self.layout.release_directory, ".", assignment)
+
+    def submitted(self, student: str, assignment: str) -> Path:
+        return self._path(self.layout.submitted_directory, student, assignment)
+
+    def autograded(self, student: str, assignment: str) -> Path:
+        return self._path(self.layout.autograded_directory, student, assignment)
+
+    def feedback(self, student: str, assignment: str) -> Path:
+        return self._path(self.layout.feedback_directory, student, assignment)
+
+    def report(self, assignment: str) -> Path:
+        return self.root / "reports" / f"{assignment}.html"
+
+    def _path(self, step: str, student: str, assignment: str) -> Path:
+        return Path(self.layout.format_path(step, student, assignment))
+
+    def assignments(self) -> list[str]:
+        return _fillers(self.source("\0"))
+
+    def students_who_submitted(self, assignment: str) -> list[str]:
+        return _fillers(self.submitted("\0", assignment))
+
+    def require(self, assignment: str) -> None:
+        if assignment not in (known := self.assignments()):
+            raise GradmarkError(
+                f"There is no assignment {assignment!r} in {self.source('')}; "
+                f"it has {', '.join(known) or 'none yet'}."
+            )
+
+    @cached_property
+    def private(self) -> Path:
+        """Gradmark's own folder, which keeps itself out of git."""
+        folder = self.root / ".gradmark"
+        folder.mkdir(mode=0o770 if self.layout.groupshared else 0o700, exist_ok=True)
+        if not (ignore := folder / ".gitignore").exists():
+            replace_file(ignore, b"*\n")
+        return folder
+
+    @cached_property
+    def secret(self) -> str:
+        path = self.private / "secret"
+        if not path.exists():
+            replace_file(path, secrets.token_hex(32).encode())
+        return path.read_text().strip()
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Be the only writer. The system frees the lock however the process ends."""
+        lock = filelock.FileLock(self.private / "lock")
+        try:
+            # The workers of a run that was just killed need a moment to let go.
+            lock.acquire(timeout=0.3)
+        except filelock.Timeout:
+            raise GradmarkError(
+                "Another gradmark command is already running in this course. "
+                "Try again when it has finished."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Write all of `data` or leave the file as it was."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def quiet_log() -> logging.Logger:
+    """For nbgrader's parts, whose failures we report in our own words."""
+    return logging.Logger("gradmark", level=logging.CRITICAL)
+
+
+def _read_config(path: Path) -> Config:
+    try:
+        return PyFileConfigLoader(str(path)).load_config()
+    except Exception as error:
+        raise GradmarkError(f"{path} fails with {type(error).__name__}: {error}") from error
+
+
+def _fillers(template: Path) -> list[str]:
+    """The names that give an existing folder when put in place of the NUL in `template`."""
+    before, after = os.fspath(template).split("\0")
+    found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")  # noqa: PTH207
+    return sorted(
+        path.removeprefix(before).removesuffix(after) for path in found if Path(path).is_dir()
+    )

@@ -1,0 +1,71 @@
+"""Find anything hidden that a release would give away."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+
+from graders.course import code
+from graders.course.assignment import Assignment, Cell, Role
+
+_MARK = re.compile(r"(?:BEGIN|END)[ \t_-]+(?:SOLUTION|HIDDEN[ \t_-]+TESTS?)")
+_MISTYPED_MARK = re.compile(
+    rf"^[ \t]*#+[ \t]*{_MARK.pattern}S?[ \t#]*$", re.IGNORECASE | re.MULTILINE
+)
+# A shorter solution, such as `return x`, turns up by chance.
+_TELLING_LENGTH = 16
+
+
+def find_leaks(assignment: Assignment) -> Iterator[str]:
+    secrets = {
+        secret: notebook.label(cell)
+        for notebook in assignment.notebooks
+        for cell in notebook.cells
+        if len(secret := _hidden_text(cell)) >= _TELLING_LENGTH
+    }
+    for notebook in assignment.notebooks:
+        for cell in notebook.cells:
+            label = notebook.label(cell)
+            if mark := _MISTYPED_MARK.search(cell.released):
+                yield f"{label}: `{mark[0].strip()}` is misspelt or unpaired, so it hides nothing."
+            elif cell.role is Role.GRADER and _calls_grade(cell.released):
+                yield f"{label}: grade(...) must stand between the HIDDEN TESTS marks."
+            elif notebook.having(Role.GRADER):
+                shown = _squeezed(cell.released)
+                for origin in (origin for secret, origin in secrets.items() if secret in shown):
+                    yield f"{label} shows what is hidden in {origin}."
+    functions = [
+        f"def{name}("
+        for notebook in assignment.notebooks
+        for test in notebook.having(Role.GRADER)
+        for cell in notebook.answers_in(test)
+        for name in cell.answer_names
+    ]
+    for name, path in assignment.side_files.items():
+        text = path.read_text(errors="ignore")
+        squeezed = _squeezed(text)
+        quoted = [*secrets, *(json.dumps(secret)[1:-1] for secret in secrets), *functions]
+        if _MARK.search(text) or any(secret in squeezed for secret in quoted):
+            yield (
+                f"{name} holds a solution or a hidden test, and students get every file in "
+                f"source/{assignment.name}/. Move it, or list it in c.CourseDirectory.ignore."
+            )
+
+
+def _hidden_text(cell: Cell) -> str:
+    shown = set(cell.released.split("\n"))
+    hidden = [
+        line for line in cell.model.split("\n") if line not in shown and not _MARK.search(line)
+    ]
+    return _squeezed("".join(hidden))
+
+
+def _calls_grade(source: str) -> bool:
+    tree = code.parse(source)
+    return bool(tree) and any(
+        code.called_name(node) == "grade" for node in ast.walk(tree or ast.parse(""))
+    )
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

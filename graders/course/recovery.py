@@ -1,0 +1,238 @@
+"""Rebuild a gradable notebook from whatever a student handed in.
+
+The rule: the student's own cells run in the student's order, and the instructor's cells come from
+source/ and are put back between them, so that each test follows the last definition of its answer.
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from graders.course import code
+from graders.course.assignment import Cell, Notebook, Role
+from graders.course.matching import Match, is_untouched
+from graders.course.submission import StudentCell
+
+_INSTRUCTORS = (Role.LOCKED, Role.ILLUSTRATION, Role.TEST, Role.GRADER)
+_TESTS = (Role.TEST, Role.GRADER)
+_DEFINITIONS = (
+    ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A cell of the rebuilt notebook. `cell` is None for one that the student added."""
+
+    kind: str
+    source: str
+    cell: Cell | None = None
+    runs: bool = True
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_students(self) -> bool:
+        return self.cell is None or self.cell.role not in _INSTRUCTORS
+
+    @property
+    def is_blank(self) -> bool:
+        return self.cell is not None and self.source.split() == self.cell.released.split()
+
+
+@dataclass(frozen=True)
+class Recovered:
+    entries: tuple[Entry, ...]
+    notes: tuple[str, ...] = ()
+
+
+def as_written(notebook: Notebook, *, solved: bool) -> Recovered:
+    """The assignment's own notebook, with its model solutions or blank."""
+    return Recovered(
+        tuple(
+            Entry(
+                cell.node.cell_type,
+                cell.model if solved and cell.role is Role.ANSWER else cell.source,
+                cell,
+                runs=cell.role is not Role.GRADER
+                and (solved or cell.role is not Role.ILLUSTRATION),
+            )
+            for cell in notebook.cells
+        )
+    )
+
+
+def recover(notebook: Notebook, match: Match) -> Recovered:
+    notes = list(match.notes)
+    if match.file != f"{notebook.name}.ipynb":
+        notes.append(f"{match.file} was graded as {notebook.name}.ipynb.")
+    own, places = _students_entries(match, notes)
+    _choose_answers(notebook, own, places, notes)
+    if lost := [c.id for c in notebook.having(*_INSTRUCTORS) if c.id and c not in places]:
+        notes.append(f"Missing or altered cells were put back: {_some(lost)}.")
+    placed = [*own.items(), *_place_the_rest(notebook, own, places)]
+    entries = [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
+    return Recovered(tuple(_skip_illustrations(entries)), tuple(dict.fromkeys(notes)))
+
+
+def _students_entries(
+    match: Match, notes: list[str]
+) -> tuple[dict[float, Entry], dict[Cell, float]]:
+    """The student's cells by place, and the place where each of the assignment's was found."""
+    own: dict[float, Entry] = {}
+    places: dict[Cell, float] = {}
+    for place, (mine, cell) in enumerate(match.pairs):
+        if cell is None or cell.role not in _INSTRUCTORS:
+            own[place] = Entry(mine.kind, _unchecked(mine), cell, attachments=mine.attachments)
+            continue
+        places.setdefault(cell, place)
+        if is_untouched(mine, cell):
+            continue
+        if added := _additions(mine, cell):
+            # A test needs them first; what was added to a set-up cell may need that cell.
+            own[place + (-0.25 if cell.role in _TESTS else 0.25)] = Entry(mine.kind, added)
+        kept = ", and what was added to it was kept" if added else ""
+        notes.append(
+            f"The locked cell {cell.id} differed from the original, so it was restored{kept}."
+        )
+    if any(cell and cell.id and not mine.grade_id for mine, cell in match.pairs):
+        notes.append("Cells without nbgrader's metadata were recognised by their content.")
+    return own, places
+
+
+def _unchecked(mine: StudentCell) -> str:
+    """A self-check earns nothing, and on an endless answer it would use up the cell's time."""
+    tree = code.parse(mine.source) if mine.kind == "code" and "check(" in mine.source else None
+    if not tree or "check" in code.names(mine.source).defined:
+        return mine.source
+    lines = mine.source.split("\n")
+    for statement in tree.body:
+        match statement:
+            case ast.Expr(ast.Call(ast.Name("check"), [ast.Name(), ast.Name()]), col_offset=0):
+                for line in range(statement.lineno - 1, statement.end_lineno or 0):
+                    lines[line] = f"# {lines[line]}"
+    return "\n".join(lines)
+
+
+def _additions(mine: StudentCell, cell: Cell) -> str:
+    """What a student added to a locked cell: text, or definitions of new names."""
+    if mine.kind != "code":
+        return "" if cell.is_code else mine.source.replace(cell.released, "").strip()
+    if not cell.is_code:
+        return mine.source if code.compiles(mine.source) else ""
+    tree = code.parse(mine.source)
+    if tree is None:
+        return mine.source.replace(cell.released, "")
+    theirs = code.names(cell.released).bound | code.names(cell.source).defined
+    lines = mine.source.split("\n")
+    kept = []
+    for statement in tree.body:
+        first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", [])])
+        text = "\n".join(lines[first - 1 : statement.end_lineno])
+        found = code.names(text)
+        is_new = text not in cell.released and not found.defined & theirs
+        if is_new and (found.bound or isinstance(statement, _DEFINITIONS)):
+            kept.append(text)
+    return "\n".join(dict.fromkeys(kept))
+
+
+def _choose_answers(
+    notebook: Notebook, own: dict[float, Entry], places: dict[Cell, float], notes: list[str]
+) -> None:
+    """Give each answer cell's identity to the student's last version of it."""
+    answers = notebook.having(Role.ANSWER)
+    written = {
+        place: code.names(entry.source).defined
+        for place, entry in own.items()
+        if entry.kind == "code" and not entry.is_blank
+    }
+    claims: dict[Cell, list[float]] = {}
+    for place, entry in own.items():
+        if entry.cell:
+            claims.setdefault(entry.cell, []).append(place)
+            places[entry.cell] = place
+    for cell in answers:
+        names = _defining_names(cell, answers)
+        definitions = [place for place, defined in written.items() if names & defined]
+        claimed = claims.get(cell, [])
+        versions = definitions or [place for place in claimed if not own[place].is_blank] or claimed
+        if not versions:
+            continue
+        last = places[cell] = max(versions)
+        for place in claimed:
+            if place != last:  # an untouched stub must not undo work that is done elsewhere
+                own[place] = replace(own[place], cell=None, runs=not own[place].is_blank)
+        holder = own[last].cell
+        if (holder is None or holder.role is Role.FREE) and cell.is_code:
+            own[last] = replace(own[last], cell=cell)
+        elif holder is cell and not cell.is_code:
+            own[last] = replace(own[last], kind="markdown")
+        if len(versions) > 1:
+            notes.append(f"{cell.id} appears {len(versions)} times; the last one was graded.")
+        elif last not in claimed:
+            notes.append(f"{cell.id} was found in another cell.")
+
+
+def _defining_names(cell: Cell, answers: list[Cell]) -> frozenset[str]:
+    """Names that mark a cell as a version of this answer. A scratch `x = 1` does not."""
+    if cell.id in cell.answer_names:
+        return frozenset([cell.id])
+    return frozenset(
+        name
+        for name in cell.answer_names
+        if f"def {name}(" in cell.model and sum(name in each.answer_names for each in answers) == 1
+    )
+
+
+def _place_the_rest(
+    notebook: Notebook, own: dict[float, Entry], places: dict[Cell, float]
+) -> Iterator[tuple[float, Entry]]:
+    """The instructor's cells and stubs of missing answers, in order, each with its place."""
+    present = {entry.cell for entry in own.values()}
+    # A set-up cell that was moved down still has to run before the answers that follow it.
+    latest, limit = {}, float("inf")
+    for cell in reversed(notebook.cells):
+        if cell.role is Role.ANSWER and cell in places:
+            limit = min(limit, places[cell] - 0.5)
+        latest[cell] = limit
+    previous = set_up = answered = -1.0
+    for cell in notebook.cells:
+        place = places.get(cell, previous + 0.3)
+        if cell.role is Role.GRADER:
+            place = max(
+                [place, *(places.get(each, -1) + 0.3 for each in notebook.answers_in(cell))]
+            )
+        elif cell.role is Role.TEST:
+            place = max(place, answered + 0.3, set_up)
+        elif cell.role in _INSTRUCTORS:
+            place = set_up = max(set_up, min(place, latest[cell]))
+        elif cell.role is Role.ANSWER and cell in places:
+            answered = max(answered, place)
+        if cell in places:
+            previous = place
+        if cell not in present and cell.role is not Role.FREE:
+            runs = cell.role in (Role.LOCKED, Role.ILLUSTRATION, Role.TEST)
+            yield place, Entry(cell.node.cell_type, cell.source, cell, runs=runs)
+
+
+def _skip_illustrations(entries: list[Entry]) -> Iterator[Entry]:
+    """Pictures are slow, so they are drawn only where a student's code needs their names."""
+    pictures = [e for e in entries if e.cell and e.cell.role is Role.ILLUSTRATION]
+    rest = [
+        code.names(e.source) for e in entries if e.kind == "code" and e.runs and e not in pictures
+    ]
+    needed = {name for each in rest for name in each.used}.difference(
+        *(each.bound for each in rest)
+    )
+    skipped = set()
+    for picture in reversed(pictures):
+        found = code.names(picture.source)
+        if found.bound & needed:
+            needed |= found.used
+        else:
+            skipped.add(picture)
+    return (replace(entry, runs=False) if entry in skipped else entry for entry in entries)
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")

@@ -1,0 +1,95 @@
+"""What the commands print. Names and causes come from students, so none is read as markup."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
+
+from graders.course import batch
+from graders.course.lms import Collection
+from graders.pages.results import AnswerResult, StudentResult
+
+_console = Console(markup=False, highlight=False, emoji=False)
+_MOST_NAMED = 10
+
+
+def say(text: str) -> None:
+    printable = "".join(each if each.isprintable() else "?" for each in text)
+    _console.print(printable, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(assignment: str) -> Iterator[batch.Progress]:
+    # It is redrawn by hand, since a thread of its own would be forked into the workers.
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    bar = Progress(*columns, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
+    task = bar.add_task(f"Grading {assignment}")
+
+    def advance(done: int, total: int) -> None:
+        if total:
+            bar.start()
+            bar.update(task, completed=done, total=total, refresh=done % (total // 100 + 1) == 0)
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+def show_summary(summary: batch.Summary) -> None:
+    graded = [each for each in summary.results if each.score is not None]
+    failed = [each for each in summary.results if each.status == "not-graded"]
+    if graded:
+        _console.print(_table(graded))
+        mean = sum(each.score or 0 for each in graded) / len(graded)
+        count = f"{len(graded)} graded ({summary.regraded} in this run)"
+        say(f"{count}; the mean is {mean:.1f} of {graded[0].max_score:g}.")
+    elif not failed:
+        say("Nothing has been handed in yet. `gradmark collect` sorts a download into submitted/.")
+    _list("To review in the formgrader", [each for each in graded if each.needs_review])
+    _list("Recovered, as the report explains", [each for each in graded if each.notes])
+    _list("Nothing handed in", [each for each in summary.results if each.status == "missing"])
+    for result in failed:
+        say(f"Not graded: {result.student}. {result.cause}")
+    for warning in summary.warnings:
+        say(warning)
+    say(f"Class report: {summary.report}")
+
+
+def show_collection(collection: Collection) -> None:
+    counts: Counter[str] = Counter(arrival.status for arrival in collection.arrivals)
+    counts["marked late"] = sum(arrival.late for arrival in collection.arrivals)
+    parts = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+    say(f"Collected {len(collection.arrivals)} submissions ({collection.kind}): {parts or 'none'}.")
+    for note in collection.notes:
+        say(note)
+    for each in collection.unplaced:
+        say(f"Not placed: {each.name} {each.reason}")
+
+
+def _table(results: Sequence[StudentResult]) -> Table:
+    by_cell: dict[tuple[str, str], list[AnswerResult]] = defaultdict(list)
+    for answer in (answer for result in results for answer in result.answers):
+        by_cell[answer.notebook, answer.id].append(answer)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column("Answer", no_wrap=True)
+    table.add_column("Right", justify="right")
+    table.add_column("Commonest mistakes")
+    for (_, name), answers in by_cell.items():
+        right = sum(each.score >= each.max_score and not each.needs_review for each in answers)
+        mistakes = Counter(mistake for each in answers for mistake in each.mistakes)
+        commonest = ", ".join(f"{mistake} {count}" for mistake, count in mistakes.most_common(2))
+        table.add_row(name, f"{right / len(answers):.0%}", commonest)
+    return table
+
+
+def _list(heading: str, results: Sequence[StudentResult]) -> None:
+    if results:
+        more = ", ..." if len(results) > _MOST_NAMED else ""
+        names = ", ".join(each.student for each in results[:_MOST_NAMED])
+        say(f"{heading} ({len(results)}): {names}{more}")

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from graders.checking import Exercise, NoResult, Outcome, Subject, observe
+from graders.checking import Draw, Exercise, NoResult, Outcome, Subject, observe
 from graders.diagnosis import numerical
 from graders.diagnosis.assessment import Assessment, Finding
 from graders.diagnosis.causes import Inquiry
+from graders.diagnosis.clues import preview
 from graders.diagnosis.credit import DEFAULT_CREDITS, SYMPTOMS, credit_for
+from graders.diagnosis.derivation import assess_derivation
 from graders.diagnosis.evidence import Evidence, counterexample, digest
 from graders.diagnosis.explain import Findings
 from graders.diagnosis.messages import finding
@@ -35,60 +37,67 @@ def assess(
 
     The options are those of `grade`, of which `intended` matters to `audit` only.
     """
-    exercise, credits = exercise.bind(reference), with_credits_of(mistakes, credits)
+    exercise = exercise.bind(reference)
     if isinstance(answer, str):
-        from graders.diagnosis.derivation import assess_derivation
-
-        return assess_derivation(
+        assessment = assess_derivation(
             exercise, answer, seed=seed, name=name, credits=credits, model=model, mistakes=mistakes
         )
+    else:
+        blank = Assessment(name or answer.name, passed=False, credit=0.0, source=answer.source)
+        assessment = _assess_code(blank, exercise, answer, seed, credits, model, mistakes)
+    if made := [mistake for mistake in mistakes if mistake.is_among(assessment.findings)]:
+        credit = credit_for(assessment.mistakes, with_credits_of(made, credits))
+        return replace(assessment, credit=credit)
+    return assessment
+
+
+def _assess_code(
+    blank: Assessment,
+    exercise: Exercise,
+    subject: Subject,
+    seed: int,
+    credits: Mapping[str, float],
+    model: str | None,
+    mistakes: Sequence[Mistake],
+) -> Assessment:
     draws = exercise.draws(seed)
-    wrong = Assessment(name or answer.name, passed=False, credit=0.0, source=answer.source)
     try:
-        public, hidden = _ask(exercise, answer, seed)
+        public, clues = observe(exercise, subject), preview(exercise, subject)
+        hidden = _ask_quietly(exercise, subject, draws)
     except NoResult as absent:
-        found = _numerical(exercise, answer, runs=False) or _no_result(absent)
-        return _concluded(wrong, found, credits)
+        found = _numerical(exercise, subject, runs=False)
+        return _with(blank, found or (finding(absent.name, absent.detail, absent.line),), credits)
 
     evidence = Evidence(exercise, draws, [outcome.value for outcome in hidden])
     is_right = evidence.is_right
-    if found := _numerical(exercise, answer, runs=any(o.value is not None for o in public)):
-        note = f"Its values are {'right' if is_right else 'not accurate enough, or not right'}."
-        held = _concluded(replace(wrong, notes=(note,)), found, credits)
-        return held if is_right else replace(held, credit=0.0)
+    if found := _numerical(exercise, subject, runs=any(o.value is not None for o in public)):
+        held = _with(blank, found, credits)
+        note = f"Its values are {'right' if is_right else 'inexact, wrong or missing'}."
+        return replace(held, notes=(note,), credit=held.credit if is_right else 0.0)
     if is_right:
-        return replace(wrong, passed=True, credit=1.0)
+        return replace(blank, passed=True, credit=1.0)
 
     if complaint := _complaint(exercise, public):
-        return _concluded(wrong, complaint, credits)
+        return _with(blank, complaint, credits)
     shown = symptom(exercise, public, hidden)
     if shown.name in ("unanswered", "no-return") or not exercise.shows_values:
-        return _concluded(wrong, (shown,), credits)
-    inquiry = Inquiry(answer, evidence, seed, model, mistakes)
+        return _with(blank, (shown,), credits)
+    causes = Inquiry(subject, evidence, seed, model, mistakes).causes()
     on_examples = [outcome.value for outcome in public]
-    found = _with_symptom(inquiry.causes(), shown, inquiry.misfit)
     wrong = replace(
-        _concluded(wrong, found, credits),
+        _with(blank, _beside_symptom(causes, shown, clues.misfit), credits),
         counterexample=counterexample(exercise, on_examples),
         behaviour=digest(on_examples),
-        notes=tuple(
-            f"`{array}` comes from the notebook, not from the function's arguments."
-            for array in inquiry.outside_arrays
-        ),
+        notes=clues.notes,
     )
-    return _unless_junk(wrong, evidence, mistakes)
+    return _unless_junk(wrong, evidence)
 
 
-def _ask(exercise: Exercise, subject: Subject, seed: int) -> tuple[list[Outcome], list[Outcome]]:
-    public = observe(exercise, subject)
+def _ask_quietly(exercise: Exercise, subject: Subject, draws: Sequence[Draw]) -> list[Outcome]:
     try:
-        return public, exercise.ask(subject, exercise.draws(seed))
+        return exercise.ask(subject, draws)
     except NoResult as absent:  # what it says may repeat a hidden input
         raise NoResult(absent.name) from None
-
-
-def _no_result(absent: NoResult) -> Findings:
-    return (finding(absent.name, absent.detail, absent.line),)
 
 
 def _numerical(exercise: Exercise, subject: Subject, runs: bool) -> Findings:
@@ -104,7 +113,7 @@ def _complaint(exercise: Exercise, public: Sequence[Outcome]) -> Findings:
     return tuple(Finding(**asdict(each)) for each in complaints if each)[:1]
 
 
-def _with_symptom(causes: Findings, shown: Finding, misfit: str) -> Findings:
+def _beside_symptom(causes: Findings, shown: Finding, misfit: str) -> Findings:
     """An error stays in view beside its cause. A wrong shape or value goes without saying."""
     if misfit and shown.name == "raises":
         shown = replace(shown, detail=f"{misfit} {shown.detail}")
@@ -113,16 +122,15 @@ def _with_symptom(causes: Findings, shown: Finding, misfit: str) -> Findings:
     return (*causes, replace(shown, hint="")) if shown.name in SYMPTOMS else causes
 
 
-def _concluded(base: Assessment, findings: Findings, credits: Mapping[str, float]) -> Assessment:
+def _with(base: Assessment, findings: Findings, credits: Mapping[str, float]) -> Assessment:
     names = [each.name for each in findings]
     credit = credit_for(names, credits)
     return replace(base, findings=findings, credit=credit, needs_review=numerical.NAME in names)
 
 
-def _unless_junk(wrong: Assessment, evidence: Evidence, mistakes: Sequence[Mistake]) -> Assessment:
+def _unless_junk(wrong: Assessment, evidence: Evidence) -> Assessment:
     """An argument handed back can be a slip away from the truth, yet it shows no work."""
-    expected = any(mistake.name in wrong.mistakes for mistake in mistakes)
-    if not wrong.credit or expected or not evidence.arrays:
+    if not wrong.credit or not evidence.arrays:
         return wrong
     for name in evidence.exercise.operands:
         if all(map(np.array_equal, evidence.arrays, (each[name] for each in evidence.inputs))):

@@ -10,7 +10,8 @@ from graders.checking import PUBLIC_SEED, Derivative, Draw, Exercise
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.mistake import Mistake
-from graders.diagnosis.rules.expected import read_formula, value_of, values_of
+from graders.diagnosis.rules.expected import values_of
+from graders.diagnosis.rules.formulas import read_formula, value_of
 from graders.errors import ExerciseError
 
 

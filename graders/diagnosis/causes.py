@@ -20,9 +20,6 @@ class Inquiry:
     seed: int
     model: str | None
     mistakes: Sequence[Mistake]
-    # By-products of the search for a repair.
-    misfit: str = ""
-    outside_arrays: Sequence[str] = ()
     _repair: Repair | None = None
     _has_sought: bool = False
 
@@ -50,7 +47,6 @@ class Inquiry:
         if not self._has_sought and takes_arrays:
             self._has_sought = True  # even if it hangs: a second try would cost as much again
             self._repair = Repair.seek(self.subject, self.evidence, known)
-            self.misfit, self.outside_arrays = self._repair.misfit(), self._repair.outside_arrays()
         return self._repair
 
     def _mend(self, _: Evidence) -> Findings:

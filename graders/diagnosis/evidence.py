@@ -9,6 +9,7 @@ import numpy as np
 
 from graders.checking import Draw, Exercise
 from graders.diagnosis.assessment import Array, Counterexample
+from graders.diagnosis.credit import SLIPS
 from graders.diagnosis.explain import Findings, could_be, slips
 
 Values = Sequence[Array | None]
@@ -52,6 +53,11 @@ class Evidence:
         if not could_be(self.arrays[0], parts_on(self.draws[0])):
             return None
         return slips(self.arrays, [parts_on(draw) for draw in self.draws], self.inputs)
+
+    def lawful_slips_from(self, parts_on: Callable[[Draw], Sequence[Array]]) -> Findings | None:
+        """Like `slips_from`, for a guess that a factor which follows no law would not bear out."""
+        found = self.slips_from(parts_on)
+        return found if all(each.name in SLIPS for each in found or ()) else None
 
 
 def counterexample(exercise: Exercise, on_examples: Values) -> Counterexample | None:

@@ -112,6 +112,10 @@ def _size_laws(inputs: Inputs, what: str) -> Iterator[tuple[Array, Finding]]:
     for count, words in counts + [(a * b, f"{one} times {two}") for (a, one), (b, two) in pairs]:
         yield 1 / count, finding("mean-vs-sum", f"{what} is too small by a factor: {words}.")
         yield count, finding("mean-vs-sum", f"{what} is too large by a factor: {words}.")
+    for name, first in inputs[0].items():
+        if np.ndim(first) == 1 and all(np.min(each[name]) > 0 for each in inputs):
+            totals = np.array([np.sum(each[name]) for each in inputs])
+            yield 1 / totals, finding("mean-vs-sum", f"{what} is an average weighted by {name}.")
     miscount = finding("constant-factor", f"{what} is scaled by the wrong one of the sizes.")
     for (a, _), (b, _) in pairs:
         yield a / b, miscount

@@ -35,6 +35,9 @@ class Mistake:
     def finding(self) -> Finding:
         return Finding(self.name, self.message, hint=self.hint)
 
+    def is_among(self, findings: Iterable[Finding]) -> bool:
+        return any((each.name, each.title) == (self.name, self.message) for each in findings)
+
 
 def with_credits_of(mistakes: Iterable[Mistake], credits: Mapping[str, float]) -> dict[str, float]:
     """The course's credits, overridden by those that these mistakes state."""

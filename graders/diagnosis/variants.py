@@ -17,14 +17,13 @@ def _factor_lost(node: Node) -> Iterator[Node]:
         case Node("power", (base, Node("number", _, digits))) if float(digits) > 1:
             yield node.with_args(base, number(float(digits) - 1))
             yield base
+        case Node("add" | "sub", (Node("div", (_, below)), Node("div"))):
+            yield product(below, node)  # a divisor that both terms share
 
 
 def _factor_taken_as_ones(node: Node) -> Iterator[Node]:
-    if node.op == "mul" and len(parts := factors(node)) > 1:
-        for place, part in enumerate(parts):
-            if part.op in ("name", "transpose"):
-                ones = Node("power", (part, number(0)), ".")
-                yield product(*parts[:place], ones, *parts[place + 1 :])
+    if node.op == "mul" and (left := node.args[0]).op in ("name", "transpose"):
+        yield node.with_args(Node("power", (left, number(0)), "."), node.args[1])
 
 
 def _term_lost(node: Node) -> Iterator[Node]:

@@ -21,6 +21,8 @@ from graders.diagnosis.tracing.rewrite import HOOK, Site
 
 # A difference this small a share of its operands has cancelled. Wider steps show as nudges.
 CANCELLED = 0.01
+# Dividing by the step makes the result at least this many times larger than the difference.
+MAGNIFIED = 10
 # A result that moves by this share of itself, when the mark is taken out, depended on it.
 DEPENDS = 0.2
 # Without a loop, a step is a small number, or comes from one of these.
@@ -103,18 +105,19 @@ def _telling_marks(
     run = replica.run(arguments, {s: partial(_note_nudges, x, nudged, s) for s in replica.sites})
     if run.value is None:
         return
-    for mark in (*_marks_in(run, x, objective), *_nudges(x, nudged)):
+    size = float(np.abs(run.value).max())
+    for mark in (*_marks_in(run, size, x, objective), *_nudges(x, nudged)):
         other = replica.run(arguments, mark.removal)
         if other.value is None:
             if mark.removal_may_raise:
                 yield mark
         elif other.value.shape != run.value.shape or not (
-            np.abs(other.value - run.value).max() <= DEPENDS * np.abs(run.value).max()
+            np.abs(other.value - run.value).max() <= DEPENDS * size
         ):
             yield mark
 
 
-def _marks_in(run: Run, x: Array, objective: Array | None) -> Iterator[Mark]:
+def _marks_in(run: Run, size: float, x: Array, objective: Array | None) -> Iterator[Mark]:
     for step in run.steps:
         site = step.site
         if site.is_leaf:
@@ -125,7 +128,8 @@ def _marks_in(run: Run, x: Array, objective: Array | None) -> Iterator[Mark]:
         elif _takes_imaginary_part(step):
             yield Mark("complex", site, {site: _ZERO})
         elif step.name in SUMS and len(step.operands) == 2 and _cancels(step):
-            if all(_cancels(Step(*fields)) for fields in run.log if fields[0] is site):
+            is_magnified = MAGNIFIED * np.abs(step.value).max() < size
+            if is_magnified and all(_cancels(Step(*f)) for f in run.log if f[0] is site):
                 yield Mark("cancellation", site, {site: _ZERO})
         elif step.name == "sub" and _is_objective_elsewhere(run, site.operands[0], x, objective):
             yield Mark("objective", site, {site: _ZERO})
@@ -148,7 +152,7 @@ def _cancels(step: Step) -> bool:
 
 def _is_objective_elsewhere(run: Run, site: Site | None, x: Array, objective: Array | None) -> bool:
     """Does this site call the student's own objective, at some point other than x?"""
-    call = next((step for step in run.steps if step.site is site), None)
+    call = run.step_at(site)
     if objective is None or not call or HOOK not in getattr(call.function, "__globals__", ()):
         return False
     if not call.operands or np.shape(call.operands[0]) != x.shape or np.all(call.operands[0] == x):

@@ -59,12 +59,12 @@ def _over_power(exponent: float, above: Any, below: Any) -> Any:
 def _brackets(scene: Scene, step: Step) -> Iterator[Changes]:
     """Let a factor of one term, as in `A @ x + b`, apply to the other term too."""
     for place in (0, 1):
-        product = scene.step_at(step.site.operands[place])
+        product = scene.run.step_at(step.site.operands[place])
         if product and product.name in MATRIX_PRODUCTS:
             yield {step.site: partial(_share, scene.replica, product.site, 1 - place, 1)}
         while product and product.name in MATRIX_PRODUCTS:
             yield {step.site: partial(_share, scene.replica, product.site, 1 - place, 0)}
-            product = scene.step_at(product.site.operands[0])
+            product = scene.run.step_at(product.site.operands[0])
 
 
 def _share(replica: Replica, product: Site, place: int, side: int, add: Any, *terms: Any) -> Any:
@@ -95,6 +95,19 @@ def term_too_many(scene: Scene) -> Iterator[Changes]:
     for step in scene.operations(*SUMS):
         yield {step.site: instead(lambda left, _: left)}
         yield {step.site: lambda operation, _, right: operation(0, right)}
+
+
+@mends("extra-term", detail="One factor here has no counterpart in the derivative.", scope="guess")
+def factor_too_many(scene: Scene) -> Iterator[Changes]:
+    for step in scene.operations("mul", "multiply", *MATRIX_PRODUCTS, *QUOTIENTS):
+        left, right = step.operands
+        if axes(right) > 0:
+            yield {step.site: instead(lambda left, _: left)}
+            inner = scene.run.step_at(step.site.operands[0])
+            if inner and inner.name == step.name == "mul":
+                yield dict.fromkeys((step.site, inner.site), instead(lambda left, _: left))
+        if axes(left) > 0 and step.name not in QUOTIENTS:
+            yield {step.site: instead(lambda _, right: right)}
 
 
 def _multipliers(term: Any, factor: Any) -> Iterator[Callable[[Any, Any], Any]]:
@@ -135,7 +148,7 @@ def _lost_factors(scene: Scene, steps: list[Step]) -> Iterator[Changes]:
 )
 def number_for_vector(scene: Scene) -> Iterator[Changes]:
     for step in filter(_is_broadcast, scene.operations(*SUMS)):
-        terms = [term for term in map(scene.step_at, step.site.operands) if term]
+        terms = [term for term in map(scene.run.step_at, step.site.operands) if term]
         yield from _lost_factors(scene, [term for term in terms if axes(term.value) == 0])
 
 
@@ -149,13 +162,3 @@ def _is_passed_on(scene: Scene, step: Step) -> bool:
     """Is it only the name of a value that was computed earlier, as in `return g`?"""
     earlier = (other for other in scene.run.steps if not other.site.is_leaf)
     return step.site.is_leaf and any(other.value is step.value for other in earlier)
-
-
-@mends("extra-term", detail="One factor here has no counterpart in the derivative.", scope="guess")
-def factor_too_many(scene: Scene) -> Iterator[Changes]:
-    for step in scene.operations("mul", "multiply", *MATRIX_PRODUCTS, *QUOTIENTS):
-        left, right = step.operands
-        if axes(right) > 0:
-            yield {step.site: instead(lambda left, _: left)}
-        if axes(left) > 0 and step.name not in QUOTIENTS:
-            yield {step.site: instead(lambda _, right: right)}

@@ -33,9 +33,6 @@ class Scene:
         """The steps that did one of these to two operands, the latest first."""
         return (s for s in self.run.steps if s.name in names and len(s.operands) == 2)
 
-    def step_at(self, site: Site | None) -> Step | None:
-        return next((step for step in self.run.steps if step.site is site), None)
-
     @cached_property
     def variables(self) -> dict[Site, dict[str, Any]]:
         """The numeric local variables at each term."""

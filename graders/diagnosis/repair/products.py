@@ -43,18 +43,15 @@ def vector_first(scene: Scene) -> Iterator[Changes]:
 @mends("transpose", detail="A matrix here is the wrong way round.")
 def transposes(scene: Scene) -> Iterator[Changes]:
     matrices = [step for step in scene.run.steps if axes(step.value) == 2]
-    written = [step for step in matrices if _is_transpose(step)]
-    uses: dict[str, list[Site]] = {}
-    for step in matrices:
-        if isinstance(step.site.node, ast.Name):
-            uses.setdefault(f"{step.site.node.id} {step.site.node.lineno}", []).append(step.site)
-    for step in written + [step for step in matrices if not _is_transpose(step)]:
-        yield {step.site: TRANSPOSE}
-    for sites in uses.values():
-        first = sites[0].node
-        unreached = [s for s in scene.replica.sites if _same_name_and_line(s.node, first)]
-        if len(unreached) > 1:
-            yield dict.fromkeys(unreached, TRANSPOSE)
+    # Elsewhere a transpose may happen to mend a wrong axis, which is a different mistake.
+    factors = {
+        site
+        for step in scene.operations(*MATRIX_PRODUCTS, "solve")
+        for site in (step.site.owner, *step.site.operands)
+    }
+    written = [step.site for step in matrices if _is_transpose(step)]
+    for site in dict.fromkeys(written + [s.site for s in matrices if s.site in factors]):
+        yield {site: TRANSPOSE}
 
 
 def _is_transpose(step: Step) -> bool:
@@ -71,11 +68,37 @@ def order(scene: Scene) -> Iterator[Changes]:
     for step, left, right in _between_arrays(scene, *MATRIX_PRODUCTS):
         if left.ndim + right.ndim > 2 and left.ndim == 2:
             yield {step.site: _SWAP}
-        inner = scene.step_at(step.site.operands[0])
+        inner = scene.run.step_at(step.site.operands[0])
         if inner and inner.name in MATRIX_PRODUCTS and inner.value is left:
             yield {step.site: instead(partial(_swap_with_neighbour, scene.replica, inner.site))}
     for step in scene.operations("outer"):
         yield {step.site: instead(lambda left, right: np.outer(right, left))}
+
+
+def _transposed_along_a_line(scene: Scene, *, gram: bool) -> Iterator[Changes]:
+    """Transpose each use of a matrix in a product's line, if it is (not) a Gram product A Aᵀ."""
+    for step in scene.operations(*MATRIX_PRODUCTS):
+        first = scene.run.step_at(step.site.owner or step.site.operands[0])
+        last = scene.run.step_at(step.site.operands[-1])
+        left, right = step.operands
+        is_pair = bool(first and last and first.name not in MATRIX_PRODUCTS and _is_transpose(last))
+        if gram == (is_pair and axes(left) == 2 and np.shape(left)[::-1] == np.shape(right)):
+            for name in (node for node in ast.walk(step.site.node) if isinstance(node, ast.Name)):
+                uses = [s for s in scene.replica.sites if _same_name_and_line(s.node, name)]
+                if len(uses) > 1 and any(
+                    s.site in uses and axes(s.value) == 2 for s in scene.run.steps
+                ):
+                    yield dict.fromkeys(uses, TRANSPOSE)
+
+
+@mends("product-order")
+def order_throughout(scene: Scene) -> Iterator[Changes]:
+    return _transposed_along_a_line(scene, gram=True)
+
+
+@mends("transpose", detail="A matrix is the wrong way round all along this line.")
+def transposes_throughout(scene: Scene) -> Iterator[Changes]:
+    return _transposed_along_a_line(scene, gram=False)
 
 
 def _swap_with_neighbour(replica: Replica, inner: Site, _: Any, last: Any) -> Any:
@@ -85,14 +108,19 @@ def _swap_with_neighbour(replica: Replica, inner: Site, _: Any, last: Any) -> An
 
 @mends("elementwise-vs-matrix", detail="In NumPy, * and ** work entry by entry.")
 def star_for_product(scene: Scene) -> Iterator[Changes]:
-    stars = [step for step, *_ in _between_arrays(scene, "mul", "multiply")]
+    stars = [
+        step
+        for step, left, right in _between_arrays(scene, "mul", "multiply")
+        # Whoever scales rows by a column means to broadcast.
+        if step.value is None or (left.shape[1:] == (1,)) == (right.shape[1:] == (1,))
+    ]
     for step in stars:
         yield {step.site: instead(np.matmul)}
     if stars:
         written = (s for s in scene.replica.sites if isinstance(getattr(s.node, "op", 0), ast.Mult))
         yield {stars[0].site: _product} | dict.fromkeys(written, _product)
-    for step, left, right in _between_arrays(scene, "mul", "multiply"):
-        if left.ndim == right.ndim == 2:
+    for step in stars:
+        if axes(step.operands[0]) == 2:
             yield {step.site: instead(lambda left, right: left.T @ right)}
     for step in scene.operations("pow", "power"):
         if axes(step.operands[0]) == 2 and axes(step.operands[1]) == 0 and step.operands[1] == 2:

@@ -77,14 +77,24 @@ def rescalings(scene: Scene, draw: Draw, measure: Measure) -> Iterator[tuple[Ter
         else:
             terms.append(Term(share, [step]))
     pairs = combinations(terms[:MOST_TERMS_TO_PAIR], 2) if theirs.size > 2 else ()
-    for chosen in (*((term,) for term in terms), *pairs):
-        if fit(draw.truth - theirs, [term.share for term in chosen]) is not None:
-            yield chosen
+    for term in terms:
+        if fit(draw.truth - theirs, [term.share]) is not None:
+            yield (term,)
+    for one, other in pairs:
+        if fit(draw.truth - theirs, [one.share, other.share]) is not None:
+            # A sum and one of its terms also fit, but with factors that name the wrong slips.
+            rest = measure(draw, combine(scene.changes, {**one.removal, **other.removal}))
+            if rest is not None and np.allclose(rest + one.share + other.share, theirs):
+                yield one, other
 
 
 def _can_scale(step: Step) -> bool:
     """Bare factors need no run of their own, since their product has the same share."""
-    if axes(step.value) < 0 or isinstance(step.value, int) or step.function is getattr:
+    if axes(step.value) < 0 or step.function is getattr or not np.any(step.value):
         return False
+    if isinstance(step.value, np.ndarray) and step.value.dtype.kind == "i":
+        return False  # scaling would change its type too
+    if isinstance(step.value, int):  # a size or an index, unless it is added as it stands
+        return step.site.role == "term" and isinstance(step.site.node, ast.Constant)
     is_entry = isinstance(step.site.node, ast.Subscript)
     return step.site.role == "term" or not (step.site.is_leaf or is_entry)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from graders.checking.calls import hushed
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.explain import could_be
 from graders.diagnosis.factors import fit
-from graders.diagnosis.repair.clues import assembly_line, misfit, outside_arrays, typed_size_line
+from graders.diagnosis.repair.places import assembly_line, typed_size_line
 from graders.diagnosis.repair.edit import Changes, Family, Scene, combine
 from graders.diagnosis.repair.families import FAMILIES
 from graders.diagnosis.repair.products import TRANSPOSE
@@ -23,6 +24,10 @@ MOST_ATTEMPTS = 400
 MOST_STEPS = 40_000
 MOST_EDITS = 3
 MOST_LEADS = 4  # edits to build on, at each depth
+# With the names known, only a line is at stake, which is worth this share of the cost.
+SHARE_FOR_A_LINE = 0.3
+# These leave the shape right, so mending one beside a slip shows no progress. They are tried anyway.
+SILENT_MISTAKES = ("inner_for_outer", "number_for_identity", "entry_for_array")
 
 
 def search(
@@ -38,8 +43,6 @@ def search(
         seeker = _Seeker(replica, [_from_plain(*fields) for fields in public], names)
         start = _Attempt(seeker.scene({}), ())
         reply: dict[str, Any] = {
-            "misfit": misfit(start.scene),
-            "outside": outside_arrays(function),
             "assembly": assembly_line(start.scene),
             "typed": typed_size_line(replica),
         }
@@ -95,10 +98,13 @@ class _Seeker:
             key: family for key, family in FAMILIES.items() if not names or family.names[0] in names
         }
         self.attempts = 0
+        self.share = SHARE_FOR_A_LINE if names else 1.0
 
     @property
     def is_spent(self) -> bool:
-        return self.attempts > MOST_ATTEMPTS or self.replica.steps_taken > MOST_STEPS
+        return (
+            max(self.attempts / MOST_ATTEMPTS, self.replica.steps_taken / MOST_STEPS) > self.share
+        )
 
     def find(self, start: _Attempt) -> _Attempt | None:
         """Breadth first, building only on edits that get past an error or mend the shape."""
@@ -120,7 +126,7 @@ class _Seeker:
         self, base: _Attempt, scopes: tuple[str, ...], leads: list[_Attempt]
     ) -> _Attempt | None:
         """One more edit that makes it right or, failing that, right but for slips."""
-        near = []
+        near, plausible = [], []
         for key, changes in self.proposals(base.scene, scopes):
             attempt = self.extended(base, key, changes)
             if self.is_right(attempt):
@@ -129,7 +135,12 @@ class _Seeker:
                 near.append(attempt)
             elif self.progress(attempt) > self.progress(base):
                 leads.append(attempt)
-        return next(filter(None, map(self.without_slips, near[:MOST_LEADS])), None)
+            elif key in SILENT_MISTAKES and attempt.scene.has_right_shape:
+                plausible.append(attempt)
+        finished = chain(
+            map(self.without_slips, near[:MOST_LEADS]), map(self.rescaled, plausible[:MOST_LEADS])
+        )
+        return next(filter(None, finished), None)
 
     def proposals(self, scene: Scene, scopes: tuple[str, ...]) -> Iterator[tuple[str, Changes]]:
         for key, family in self.families.items():

@@ -93,7 +93,7 @@ def _other_reductions(scene: Scene) -> Iterator[Changes]:
                     yield {step.site: partial(_reduce_along, axis, keep)}
 
 
-def _reduce_along(axis: int, keep: bool, operation: Any, array: Any, *_: Any, **__: Any) -> Any:
+def _reduce_along(axis: int, keep: bool, operation: Any, array: Any, /, *_: Any, **__: Any) -> Any:
     return operation(array, axis=axis, **({"keepdims": True} if keep else {}))
 
 
@@ -117,6 +117,14 @@ def entry_for_array(scene: Scene) -> Iterator[Changes]:
             yield {step.site: instead(lambda array, _: array)}
 
 
+@mends("unrecognised", detail="An array of integers drops the fractions that are stored in it.")
+def integer_array(scene: Scene) -> Iterator[Changes]:
+    for step in scene.run.steps:
+        is_whole = isinstance(step.value, np.ndarray) and step.value.dtype.kind == "i"
+        if is_whole and not step.site.is_leaf:
+            yield {step.site: afterwards(lambda array: array.astype(float))}
+
+
 def _other_sizes(scene: Scene) -> Iterator[Change]:
     """For each size of the inputs, the change that puts it in place of a site's value."""
     places = {
@@ -128,7 +136,7 @@ def _other_sizes(scene: Scene) -> Iterator[Change]:
         yield partial(_size_at, scene.replica, *place)
 
 
-def _size_at(replica: Replica, position: int, axis: int, *_: Any, **__: Any) -> int:
+def _size_at(replica: Replica, position: int, axis: int, /, *_: Any, **__: Any) -> int:
     return int(np.shape(replica.arguments[position])[axis])
 
 

@@ -1,6 +1,6 @@
 """The judge's side of a repair. The reply may be forged, so nothing in it is taken on trust.
 
-Only names from a fixed list, line numbers and pieces of the student's own source are let through.
+That process has seen hidden inputs, so only names from a fixed list and line numbers get through.
 """
 
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graders.checking import PUBLIC_SEED, Draw, Subject
+from graders.checking import PUBLIC_SEED, Subject
 from graders.diagnosis.assessment import Array, Finding
 from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings, distinct, varying_factor
@@ -20,14 +20,12 @@ from graders.diagnosis.repair.search import MOST_EDITS, search, to_plain
 
 # These are mistakes in how the result is put together, wherever no edit points elsewhere.
 _IN_THE_ASSEMBLY = ("missing-term", "missing-chain-factor", "wrong-quantity", "shape", "transpose")
-MOST_CLUES = 5
 
 
 @dataclass(frozen=True)
 class Repair:
     evidence: Evidence
-    source: list[str]  # by line
-    public: Draw
+    last_line: int
     reply: dict[str, Any]
 
     @classmethod
@@ -36,7 +34,7 @@ class Repair:
         public = evidence.exercise.draws(PUBLIC_SEED)[:2]
         hidden = [] if known else [draw.args for draw in evidence.draws]
         reply = subject.run(search, list(map(to_plain, public)), hidden, [f.name for f in known])
-        return cls(evidence, subject.source.split("\n"), public[0], dict(reply))
+        return cls(evidence, subject.source.count("\n") + 1, dict(reply))
 
     def findings(self) -> Findings:
         """The mistakes that were mended, if the mended code is right on every hidden draw."""
@@ -53,23 +51,6 @@ class Repair:
 
     def locate(self, known: Findings) -> Findings:
         return tuple(replace(each, line=self._line_of(each.name)) for each in known)
-
-    def misfit(self) -> str:
-        """The shapes along an operation that raised, in the exercise's names for the sizes."""
-        names = {1: "1"} | {size: name for name, size in self.public.sizes.items()}
-        pieces = []
-        for line, start, end, shape in self.reply["misfit"][:MOST_CLUES]:
-            text = self.source[line - 1].encode()[start:end].decode()
-            sizes = [names.get(size, "?") for size in shape[:3]]
-            words = f"has length {sizes[0]}" if len(sizes) == 1 else f"is {' × '.join(sizes)}"
-            pieces.append(f"`{text}` {words}")
-        return f"These shapes do not fit: {', '.join(pieces)}." if len(pieces) > 1 else ""
-
-    def outside_arrays(self) -> list[str]:
-        words = "".join(
-            c if c.isalnum() or c == "_" else " " for c in " ".join(self.source)
-        ).split()
-        return sorted(set(self.reply["outside"]) & set(words))[:MOST_CLUES]
 
     def _edits(self) -> Iterator[Finding]:
         for key, line in self.reply.get("edits", ())[: MOST_EDITS + 1]:
@@ -112,7 +93,7 @@ class Repair:
         return next(filter(None, map(self._line, lines)), None)
 
     def _line(self, line: Any) -> int | None:
-        return line if type(line) is int and 1 <= line <= len(self.source) else None
+        return line if type(line) is int and 1 <= line <= self.last_line else None
 
 
 def _is_array(value: Any) -> bool:

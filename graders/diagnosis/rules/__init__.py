@@ -10,7 +10,7 @@ from graders.checking import Draw, Exercise
 from graders.diagnosis.evidence import Evidence, Values
 from graders.diagnosis.explain import Findings
 from graders.diagnosis.mistake import Mistake
-from graders.diagnosis.rules import expected, quantities, terms, whole
+from graders.diagnosis.rules import expected, layers, quantities, terms, whole
 
 Rule = Callable[[Evidence], Findings]
 
@@ -39,6 +39,9 @@ def plain_rules(model: str | None, mistakes: Sequence[Mistake], on_symmetric: Ru
         partial(terms.slip_in_a_term, cautious=True),
         on_symmetric,
         partial(terms.slip_in_a_term, cautious=False),
+        layers.stopped_early,
+        layers.skipped_a_layer,
+        layers.forgot_a_weight,
         partial(expected.model_with_a_part_lost, model),
     ]
 
@@ -46,6 +49,8 @@ def plain_rules(model: str | None, mistakes: Sequence[Mistake], on_symmetric: Ru
 def last_resorts(model: str | None) -> list[Rule]:
     """The rules to which a look at the student's own work is preferred."""
     return [
+        whole.never_summed,
+        quantities.other_variable,
         partial(expected.variant_of_model, model),
         quantities.stationary_point,
         whole.scaled_row_by_row,

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations
 
+import numpy as np
+
 from graders.checking import Draw, Exercise, Subject
 from graders.diagnosis.credit import SLIPS
 from graders.diagnosis.evidence import Evidence
@@ -27,10 +29,11 @@ def right_if_symmetric(subject: Subject, seed: int, evidence: Evidence) -> Findi
     if not names or not (draws := exercise.special_draws(seed, symmetric=True)):
         return ()
     there = _ask(exercise, subject, draws)
-    slips = () if there.is_right else scaled_or_transposed(there)
+    is_right = there.is_right or _counts_pairs_once(there)
+    slips = () if is_right else scaled_or_transposed(there)
     # A factor on top is a second slip. With symmetric inputs a transpose on top is no evidence.
     is_slip = bool(slips) and all(s.name in SLIPS and s.name != "transpose" for s in slips)
-    if not (there.is_right or is_slip):
+    if not (is_right or is_slip):
         return ()
     verb = "is" if len(names) == 1 else "are"
     title = f"Right only when {' and '.join(names)} {verb} symmetric."
@@ -38,6 +41,15 @@ def right_if_symmetric(subject: Subject, seed: int, evidence: Evidence) -> Findi
         title = f"This assumes that {' and '.join(names)} {verb} symmetric."
     even_then = [replace(each, detail=f"Even then: {each.detail}") for each in slips]
     return replace(finding("assumed-symmetric"), title=title), *even_then
+
+
+def _counts_pairs_once(there: Evidence) -> bool:
+    """Is it 2G - diag(G), which some books give as the gradient in a symmetric variable?"""
+    if not there.arrays or any(v.ndim != 2 or len(v) != v.shape[1] for v in there.arrays):
+        return False
+    undone = [(value + np.diag(np.diag(value))) / 2 for value in there.arrays]
+    is_gradient = there.exercise.kind == "gradient"
+    return is_gradient and replace(there, values=undone).is_right
 
 
 def right_at_one_size(subject: Subject, seed: int, evidence: Evidence) -> Findings:

@@ -7,31 +7,19 @@ from functools import lru_cache, partial
 import numpy as np
 
 from graders import notation
-from graders.checking import Derivative, Draw, Exercise, LocalSubject
+from graders.checking import Draw, Exercise, LocalSubject
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings, distinct
 from graders.diagnosis.factors import CLOSE, fit
 from graders.diagnosis.messages import finding
 from graders.diagnosis.mistake import Mistake
+from graders.diagnosis.rules.formulas import read_formula, value_of
 from graders.diagnosis.variants import variants
 
 # Bounds the cost for a long model. Those left out are pairs of mistakes, which come last.
 MOST_VARIANTS = 300
 MOST_CANDIDATES = 6
-
-
-def read_formula(exercise: Exercise, text: str) -> notation.Node:
-    """A formula in the exercise's symbols, with its abbreviations written out."""
-    definitions = exercise.definitions if isinstance(exercise, Derivative) else {}
-    dims = [dim for each in exercise.operands.values() for dim in each.dims if isinstance(dim, str)]
-    tree = notation.parse(text, (*exercise.operands, *dims, *definitions))
-    return notation.expand(tree, {k: v for k, v in definitions.items() if v is not None})
-
-
-def value_of(tree: notation.Node, draw: Draw) -> Array:
-    # The variable comes first, and an operand outranks a size of the same name.
-    return notation.evaluate(tree, {**draw.inputs, **draw.sizes, **draw.inputs})
 
 
 @lru_cache(maxsize=1024)
@@ -61,7 +49,7 @@ def _equal(theirs: Array, wrong: Array) -> bool:
 class _Variant:
     names: tuple[str, ...]
     tree: notation.Node
-    value: Array  # on the first draw
+    value: Array  # on one draw
 
 
 @lru_cache(maxsize=256)
@@ -76,6 +64,8 @@ def _table(exercise: Exercise, model: str, draw: Draw) -> dict[int, tuple[list[_
             continue
         is_multiple = value.shape == draw.shape and fit(value, [draw.truth]) is not None
         if value.any() and np.isfinite(value).all() and value.size > 1 and not is_multiple:
+            if any(value_of(term, draw).size == 1 for term in notation.terms(tree)):
+                names = tuple(dict.fromkeys((*names, "broadcasting")))
             by_size.setdefault(value.size, []).append(_Variant(names, tree, value))
     return {
         size: (found, np.array([_unit(variant.value) for variant in found]))
@@ -96,15 +86,17 @@ def variant_of_model(model: str | None, evidence: Evidence) -> Findings:
     """Of the variants that equal theirs but for slips, the one that needs the fewest names."""
     if model is None or not evidence.has_every_entry:
         return ()
-    theirs = evidence.arrays[0]
-    table = _table(evidence.exercise, model, evidence.draws[0])
+    # On the largest draw the fewest variants agree by chance.
+    pairs = zip(evidence.draws, evidence.arrays, strict=True)
+    draw, theirs = max(pairs, key=lambda pair: sum(pair[0].sizes.values()))
+    table = _table(evidence.exercise, model, draw)
     if theirs.size not in table:
         return ()
     known, units = table[theirs.size]
     cosines = np.maximum(np.abs(units @ _unit(theirs)), np.abs(units @ _unit(theirs.T)))
     explanations = []
     for place in np.flatnonzero(cosines > 1 - CLOSE**2)[:MOST_CANDIDATES]:
-        slips = evidence.slips_from(partial(_parts, known[place].tree))
+        slips = evidence.lawful_slips_from(partial(_parts, known[place].tree))
         if slips is not None:
             explanations.append(distinct([*map(finding, known[place].names), *slips]))
             if len(explanations[-1]) == 1:

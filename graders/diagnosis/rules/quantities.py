@@ -29,9 +29,7 @@ def other_quantity(evidence: Evidence) -> Findings:
         return ()
     for quantity, found in _quantities(exercise, evidence.draws[0], evidence.arrays[0]):
         with suppress(Unusable, np.linalg.LinAlgError):
-            slips = evidence.slips_from(partial(_as_parts, quantity))
-            # A single number is some multiple of anything, so only a round one counts.
-            if slips is not None and all(each.name != "missing-chain-factor" for each in slips):
+            if evidence.lawful_slips_from(partial(_as_parts, quantity)) is not None:
                 return (found,)
     return _descent_step(evidence, exercise.variable)
 
@@ -73,10 +71,22 @@ def _quantities(
     if size * x.size == truth.size:
         words = f"the derivative already multiplied by {name}"
         yield lambda draw: _applied(draw.truth, draw.inputs[name]), it_is(words)
-    for other, value in list(first.inputs.items())[1:]:
-        if size == outputs * value.size**order and value.size**order <= MOST_ENTRIES**2:
-            words = f"the derivative with respect to {other}, not {name}"
-            yield partial(_derivative, exercise, other, order), it_is(words)
+
+
+def other_variable(evidence: Evidence) -> Findings:
+    exercise = evidence.exercise
+    if not (evidence.has_every_entry and isinstance(exercise, Derivative)):
+        return ()
+    (name, x), *others = evidence.inputs[0].items()
+    order = exercise.order
+    outputs = evidence.draws[0].truth.size // x.size**order
+    for other, value in others:
+        if evidence.arrays[0].size == outputs * value.size**order <= MOST_ENTRIES**2:
+            quantity = partial(_derivative, exercise, other, order)
+            if evidence.lawful_slips_from(partial(_as_parts, quantity)) is not None:
+                detail = f"You return the derivative with respect to {other}, not {name}."
+                return (finding("wrong-quantity", detail),)
+    return ()
 
 
 def _summed(axis: int, draw: Draw) -> Array:

@@ -1,23 +1,22 @@
 """A slip in one term, or a term left out. The terms are measured from the objective alone."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
 
 from graders import notation
 from graders.checking import Derivative, Draw
-from graders.checking.draw import Unusable
-from graders.checking.objective import Inputs
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings
+from graders.diagnosis.rules.formulas import derivative_of, derivative_with, objective_tree
 
 # A way to split the derivative: None for the objective's own terms, the name of an operand to set
-# to zero, or the objective with one part of it held constant.
+# to zero, DIAGONAL, or the objective with one part of it held constant.
 Split = None | str | notation.Node
 
+DIAGONAL = "the diagonal"
 HELD = "held"  # the variable's stand-in inside a part that is held constant
 MOST_HELD_PARTS = 12
 
@@ -48,8 +47,13 @@ def _splits(exercise: Derivative) -> list[Split]:
 
     splits: list[Split] = [None] if len(exercise.terms) > 1 else []
     splits += list(exercise.operands)[1:]
-    if exercise.tree is not None:
-        trees = notation.rewrites(notation.expand(exercise.tree, exercise.definitions), hold)
+    variable = exercise.operands[exercise.variable]
+    if (exercise.order, len(variable.dims)) == (2, 1) or (
+        variable.symmetric and exercise.order == 1
+    ):
+        splits += [] if exercise.output_dims else [DIAGONAL]
+    if tree := objective_tree(exercise):
+        trees = notation.rewrites(tree, hold)
         moving = [t for t in dict.fromkeys(trees) if exercise.variable in notation.symbols(t)]
         splits += moving[:MOST_HELD_PARTS]
     return splits
@@ -60,20 +64,12 @@ def parts_of(exercise: Derivative, split: Split, draw: Draw) -> tuple[Array, ...
     """Parts that add up to the truth; none if this split gives nothing that can be trusted."""
     if split is None:
         return draw.terms
-    objective, inputs = exercise.objective, draw.inputs
-    if isinstance(split, str):
-        inputs = {**inputs, split: np.zeros_like(inputs[split])}
+    if split == DIAGONAL:
+        kept: tuple[Array, ...] = (np.diag(np.diag(draw.truth)),)
+    elif isinstance(split, str):
+        kept = derivative_with(exercise, split, 0.0, draw)
     else:
-
-        def evaluate(inputs: Inputs, batch: str = "") -> Array:
-            values = {**inputs, **draw.sizes, **inputs, HELD: draw.inputs[exercise.variable]}
-            return notation.evaluate(split, values, batch=batch)
-
-        objective = replace(objective, evaluate=evaluate)
-    try:
-        estimate = objective.measure(inputs, exercise.order)
-    except (Unusable, notation.NotationError):
-        return ()
-    parts = estimate.denoised, draw.truth - estimate.denoised
-    matter = all(np.abs(part).max() > draw.tolerance for part in parts)
-    return parts if estimate.trusted and matter else ()
+        inputs = {**draw.sizes, **draw.inputs, HELD: draw.inputs[exercise.variable]}
+        kept = derivative_of(split, exercise.objective, inputs, exercise.order)
+    parts = (*kept, draw.truth - sum(kept))
+    return parts if kept and all(np.abs(part).max() > draw.tolerance for part in parts) else ()

@@ -4,6 +4,7 @@ from graders.checking import Derivative
 from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings, explain, layouts, varying_factor
 from graders.diagnosis.factors import fit
+from graders.diagnosis.messages import finding
 
 
 def scaled_or_transposed(evidence: Evidence) -> Findings:
@@ -40,3 +41,14 @@ def scaled_row_by_row(evidence: Evidence) -> Findings:
             if not row.any() or (right != 0).sum() < 2 or fit(row, [right]) is None:
                 return ()
     return (varying_factor("Each row"),)
+
+
+def never_summed(evidence: Evidence) -> Findings:
+    draws = evidence.draws
+    if not evidence.has_every_entry or evidence.arrays[0].ndim != len(draws[0].shape) + 1:
+        return ()
+    for axis in range(evidence.arrays[0].ndim):
+        summed = Evidence(evidence.exercise, draws, [v.sum(axis) for v in evidence.arrays])
+        if (slips := summed.lawful_slips_from(lambda draw: [draw.truth])) is not None:
+            return finding("shape", "The pieces are kept apart along one axis too many."), *slips
+    return ()

@@ -57,6 +57,9 @@ class Run:
                 latest[fields[0]] = Step(*fields)
         return list(latest.values())
 
+    def step_at(self, site: Site | None) -> Step | None:
+        return next((step for step in self.steps if step.site is site), None)
+
 
 class Replica:
     def __init__(self, function: Callable[..., Any]) -> None:

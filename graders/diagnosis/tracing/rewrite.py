@@ -5,6 +5,7 @@ then serves every edit, because an edit only changes what the hook does at a sit
 """
 
 import ast
+import linecache
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -45,6 +46,10 @@ class Site:
     role: Role
     operands: tuple["Site | None", ...]
     owner: "Site | None"  # of the method that it calls
+
+    @property
+    def text(self) -> str:
+        return ast.get_source_segment("".join(linecache.getlines(self.filename)), self.node) or ""
 
     @property
     def is_leaf(self) -> bool:

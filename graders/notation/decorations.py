@@ -24,6 +24,9 @@ _DOTS = re.compile(r"\.\.\.|[⋯⋮]|\\[lcv]?dots")
 _COLUMN = re.compile(r"\\begin\{[bp]matrix\}([^&]*?)\\end\{[bp]matrix\}")
 
 
+_SHAPE = re.compile(r"(\w)\.shape\[([01])\]")
+
+
 def _as_list(column: re.Match[str]) -> str:
     entries = column[1].replace("\\\\", " ;")
     return "[".ljust(column.start(1) - column.start()) + entries + "]".rjust(len(r"\end{bmatrix}"))
@@ -31,6 +34,7 @@ def _as_list(column: re.Match[str]) -> str:
 
 def undecorate(text: str) -> str:
     text = _DOTS.sub(lambda match: "…".ljust(len(match[0])), _COLUMN.sub(_as_list, text))
+    text = _SHAPE.sub(lambda match: f"size({match[1]}, {int(match[2]) + 1})", text)
     text = _BOLD_ONE.sub(lambda match: ONES.ljust(len(match[0])), text)
     for _ in range(3):  # fonts nest, as in \vec{\mathbf{x}}
         text = _FONT.sub(lambda match: f"{match[1]} ".rjust(len(match[0])), text)

@@ -39,6 +39,7 @@ class Scope:
     values: Mapping[str, Value]
     definitions: Mapping[str, Node] = field(default_factory=dict)
     variable: str = ""  # what ∇ differentiates by; d moves each x for which "dx" has a value
+    bars_are_norms: bool = False  # |v| is the length of a vector, not its entries' sizes
     rows_are_rows: bool = False  # Xᵢ is a row, not that row as a column
     gradients_are_rows: bool = False  # ∂f/∂x is a row
     jacobians_are_transposed: bool = False  # ∂y/∂x is inputs × outputs
@@ -165,6 +166,8 @@ def _negation(scope: Scope, tree: Node) -> Value:
 
 def _bars(scope: Scope, tree: Node) -> Value:
     value = scope.sized(tree.args[0])
+    if scope.bars_are_norms and not value.is_square:
+        return functions.norm(value, "")
     return functions.apply("det" if value.is_square and not value.is_scalar else "abs", value)
 
 

@@ -37,17 +37,18 @@ def _is_unit(scope: Scope, base: Node) -> bool:
 
 def entry(scope: Scope, tree: Node) -> Value:
     base, subscripts = tree.args[0], tree.subscripts
-    if base.op == "name" and (family := scope.definitions.get(f"{base.text}_")):
-        if len(subscripts) == 1 or not scope.defines(base.text):
-            member = _member(scope, family, subscripts[0])
-            return select(member, subscripts[1:]) if subscripts[1:] else member
+    family = scope.definitions.get(f"{base.text}_") if base.op == "name" else None
+    is_varied = base.text in scope.values and base.text in scope.definitions  # as in ∂f/∂rₖ
+    if family and not is_varied and (len(subscripts) == 1 or not scope.defines(base.text)):
+        member = _member(scope, family, subscripts[0])
+        return select(member, subscripts[1:]) if subscripts[1:] else member
     base = owner(scope, base)
     if _is_unit(scope, base):
         return select(Value(np.eye(_range(scope, subscripts))), subscripts)
     value = scope.sized(base)
     if value.is_scalar and scope.default_size > 1:
         raise NotationError(f"{to_text(base)} is a scalar, so say what {to_text(tree)} stands for")
-    is_row = len(subscripts) == 1 and 1 not in value.shape and base.text in scope.values
+    is_row = len(subscripts) == 1 and 1 not in value.shape and tree.args[0].text in scope.values
     selected = select(value, subscripts)
     return transposed(selected) if is_row and scope.rows_are_rows else selected
 

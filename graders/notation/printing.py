@@ -85,7 +85,10 @@ class _MathML(_Text):
         return self.row(fence.format(opening), inside, fence.format(closing))
 
     def raised(self, base: str, power: str) -> str:
-        return f"<msup>{base}{power if power.startswith('<') else self.word(power)}</msup>"
+        power = power if power.startswith("<") else self.word(power)
+        if base.startswith("<msub>"):
+            return f"<msubsup>{base[len('<msub>') : -len('</msub>')]}{power}</msubsup>"
+        return f"<msup>{base}{power}</msup>"
 
     def lowered(self, base: str, subscripts: list[str]) -> str:
         parts = (self.number(s) if s.isdigit() else f"<mi>{escape(s)}</mi>" for s in subscripts)

@@ -14,6 +14,10 @@ from graders.notation.vocabulary import GREEK
 __all__ = ["Factor", "Run", "Suffix", "differentiate"]
 
 _TWO = number(2)
+_BOUNDS = re.compile(
+    r"(?P<over>[a-z,]+)"
+    r"(?:=[01](?:(?:\.\.|:|,?…,?)[a-zA-Z])?|(?:≠|!=|\\neq?)(?P<but>[a-z]))?"
+)
 _ONE_MINUS_SIGMA = Node("sub", (number(1), name("sigma")))
 
 
@@ -129,7 +133,7 @@ class Run:
         first = self.rest.pop()
         if first.kind == "d/dx":
             return self._derivative(first, first.nodes, "∂")
-        if first.token == "∇":
+        if first.token == "∇" or (first.token == "D" and self.rest and self.rest[-1].token == "f"):
             below = first.suffix("_")
             variables = (_variable(below.text),) if below else ()
             if first.suffix("^"):
@@ -237,15 +241,28 @@ class Run:
                     return apply(whole, group.suffixes, self.names, group.token.start_pos)
                 self.rest.append(group)
             return Node("sum", (self.product(),))
-        bounds = re.fullmatch(r"([a-z,]+)(?:=[01](?:(?:\.\.+|:|,\\l?dots,)[a-zA-Z])?)?", below.text)
-        if not bounds:
-            raise operator.error("a sum runs over a whole index, as in Σ_i or Σ_{i=1}^n")
-        if above and above.power and above.power.op != "name" and not below.text.endswith("=0"):
+        bounds = _BOUNDS.fullmatch(below.text)
+        is_cut_short = above and above.power and above.power.op != "name" and "=0" not in below.text
+        if not bounds or is_cut_short:
             raise operator.error("a sum runs over a whole index, as in Σ_i or Σ_{i=1}^n")
         body = self.product()
-        for index in reversed(indices(bounds[1], operator.token.start_pos).split(",")):
+        if bounds["but"]:
+            delta = Node("index", (name("delta"),), f"{bounds['over']},{bounds['but']}")
+            body = Node("mul", (Node("sub", (number(1), delta)), body))
+        for index in reversed(indices(bounds["over"], operator.token.start_pos).split(",")):
             body = Node("sum", (body,), index)
         return body
+
+    def _bare_argument(self, function: str) -> Node:
+        """In tr A dX the trace takes in the product; in det S S⁻¹ the determinant does not."""
+        if function not in ("tr", "log"):
+            return self.factor()
+        argument = self.product(tight=True)
+        while (
+            function == "tr" and self.rest and not self.rest[-1].joint and self._at_differential()
+        ):
+            argument = _join(argument, "", self.product(tight=True))
+        return argument
 
     def _call(self, function: Factor) -> Node:
         self._need_operand(function)
@@ -259,7 +276,7 @@ class Run:
             group = self.rest.pop()
             arguments, suffixes = group.nodes, suffixes + group.suffixes
         else:
-            arguments = (self.product(tight=True) if word in ("tr", "log") else self.factor(),)
+            arguments = (self._bare_argument(word),)
         column = function.token.start_pos
         return apply(simplified_call(word, arguments, column), suffixes, self.names, column)
 

@@ -10,8 +10,12 @@ from graders.notation.products import Factor, Run, Suffix, differentiate
 from graders.notation.tree import Node, call, free_indices, name, number, terms
 
 Syntax = Tree[Token]
-_DIVISIONS = ("/", "./", "÷", "⊘", r"\oslash", r"\div")
-_DOTS = ("·", "⋅", "∙", "•", r"\cdot")
+_MATMULS = ("@", ".dot")
+_JOINTS = (
+    dict.fromkeys(("/", "./", "÷", "⊘", r"\oslash", r"\div"), "/")
+    | dict.fromkeys(("·", "⋅", "∙", "•", r"\cdot"), "·")
+    | dict.fromkeys(_MATMULS, "@")
+)
 
 
 class Reader:
@@ -23,7 +27,7 @@ class Reader:
 
     def read(self, syntax: Syntax) -> Node:
         # Beside NumPy's @, a star multiplies entry by entry.
-        self.is_code = any(syntax.scan_values(lambda token: token == "@"))
+        self.is_code = any(syntax.scan_values(lambda token: token in _MATMULS))
         return self.node(syntax)
 
     def visit(self, syntax: Syntax) -> Any:
@@ -74,7 +78,7 @@ class Reader:
     def _joint(self, sign: str) -> str:
         if sign == ".*" or (sign == "*" and self.is_code):
             return "⊙"
-        return "/" if sign in _DIVISIONS else "·" if sign in _DOTS else "@" if sign == "@" else "*"
+        return _JOINTS.get(sign, "*")
 
     def _suffixed(self, base: Syntax, suffix: Suffix) -> Factor:
         factor: Factor = self.visit(base)

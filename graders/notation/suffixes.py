@@ -41,7 +41,8 @@ def _transpose(base: Node) -> Node:
 
 
 def _raise(base: Node, power: Node, entrywise: str, names: frozenset[str]) -> Node:
-    if base == name("e") and "e" not in names:
+    # In eᵀe and e², e is an error vector more often than Euler's number.
+    if base == name("e") and "e" not in names and power not in (name("T"), number(2)):
         return call("exp", power)
     match power:
         case Node("name", _, "T"):
@@ -58,6 +59,8 @@ def _raise(base: Node, power: Node, entrywise: str, names: frozenset[str]) -> No
 def _subscript(base: Node, text: str, names: frozenset[str], column: int | None) -> Node:
     if base.op == "norm" and not base.text and text in _NORMS:
         return Node("norm", base.args, _NORMS[text])
+    if base.op == "call" and base.text == "inner" and text in _NORMS:
+        return base
     if base.op == "name":
         if joined := {base.text + text, f"{base.text}_{text}"} & names:
             return name(min(joined))
@@ -77,6 +80,13 @@ def indices(text: str, column: int | None) -> str:
     if not 0 < len(parts) <= 2 or not all(re.fullmatch(r"[a-zA-Z:]|[0-9]{1,3}", p) for p in parts):
         raise NotationError(f"write one or two indices, as in x_i or A_{{ij}}, not {text}", column)
     return ",".join(parts)
+
+
+def _is_entrywise(tree: Node) -> bool:
+    """Every symbol in it is a vector's entry, as in diag(pᵢ(1 − pᵢ))."""
+    if tree.op == "index":
+        return tree.args[0].text.islower()
+    return tree.op != "name" and all(map(_is_entrywise, tree.args))
 
 
 def simplified_call(function: str, arguments: tuple[Node, ...], column: int | None) -> Node:
@@ -102,6 +112,8 @@ def simplified_call(function: str, arguments: tuple[Node, ...], column: int | No
             )
         case "logdet":
             return call("log", call("det", first))
+        case "diag" if len(free := set(free_indices(first))) == 1 and _is_entrywise(first):
+            return call("diag", Node("stack", arguments, free.pop()))
         case "eye":
             return name("I")
         case "ones":

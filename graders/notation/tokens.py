@@ -24,7 +24,7 @@ from graders.notation.vocabulary import (
 
 MAX_NESTING = 20
 
-_LETTERS = {letter: word for word, letter in GREEK.items()} | {"⊤": "T", "ϵ": "epsilon"}
+_LETTERS = {letter: word for word, letter in GREEK.items()} | {"⊤": "T", "Id": "I", "√": "sqrt"}
 _COMMANDS = {"top": "T", "intercal": "T", "T": "T", "varepsilon": "epsilon", "varphi": "phi"}
 _OPERAND_ENDS = {"NUMBER", "NAME", "CLOSE", "RANGLE", "RNORM", "RBAR", "SUB", "PRIME", "TRANSPOSE"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\lbrack": r"\rbrack"}
@@ -40,7 +40,7 @@ def _pattern(long_names: frozenset[str]) -> re.Pattern[str]:
     words = {*FUNCTIONS, *GREEK, *OPERATORS, *long_names}
     return re.compile(
         rf"""\s*(?:
-          (?P<number>(?:\d+(?:\.\d+|\.(?![*/^'\w]))?|\.\d+)(?:e-\d+)?)
+          (?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?![*/^'\w]))?|\.[0-9]+)(?:e-[0-9]+)?)
         | (?P<sub>_\s*(?:\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}} | \([^()]*\) | \\[a-zA-Z]+ | \d
               | (?:[i-np-s]{{2}}|ab)(?![_a-z]) | [^\W_] | ∞) | [{"".join(SUBSCRIPTS)}]+)
         | (?P<item>(?<=[^\W\d]|[\])])\[{_INDEX}(?:,{_INDEX})?\] | \^\s*\{{\s*\([i-n]\)\s*\}})
@@ -48,7 +48,7 @@ def _pattern(long_names: frozenset[str]) -> re.Pattern[str]:
         | (?P<accent>\\(?:{"|".join(ACCENTS)})\s*(?:\{{\s*\\?[a-zA-Z]+\s*\}}|\\[a-z]+|[a-zA-Z]))
         | (?P<command>\\[a-zA-Z]+)
         | (?P<sign>{any_of(set(SIGNS))})
-        | (?P<word>[a-zA-Z]_?hat\b|{any_of(words)}|\S[\u0302-\u0304]?)
+        | (?P<word>(?<=\^)T|[a-zA-Z]_?hat\b|Id\b|{any_of(words)}|\S[\u0302-\u0304]?)
         )""",
         re.VERBOSE,
     )
@@ -56,16 +56,16 @@ def _pattern(long_names: frozenset[str]) -> re.Pattern[str]:
 
 def tokenize(text: str, names: frozenset[str]) -> list[Token]:
     tokens: list[Token] = []
-    fraction_digits = 0
+    after_frac = False
     long_names = frozenset(word for word in names if len(word) > 1 and word.isidentifier())
     for match in _pattern(long_names.difference(GREEK)).finditer(undecorate(text).rstrip()):
         group = str(match.lastgroup)
         column = match.start(group)
         for kind, value in _read(group, match[group], column, names):
-            if kind == "NUMBER" and fraction_digits == 2 and value[:2].isdigit():  # \frac12
+            if kind == "NUMBER" and after_frac and re.match(r"\d\d", value):  # \frac12
                 tokens.append(Token(kind, value[0], column))
                 value = value[1:]
-            fraction_digits = 2 if kind == "FRAC" else 0
+            after_frac = kind == "FRAC"
             tokens.append(Token(kind, value, column))
     return list(_paired(tokens))
 
@@ -109,7 +109,7 @@ def _read(group: str, text: str, column: int, names: frozenset[str]) -> list[tup
 def _word(word: str, column: int, names: frozenset[str]) -> tuple[str, str]:
     if word not in (ONES, "ℓ", "…"):
         word = unicodedata.normalize("NFKD", word)  # bold and italic letters, accents
-    word = _LETTERS.get(word, "sqrt" if word == "√" else word)
+    word = _LETTERS.get(word, word)
     if word == "lambda":
         word = next((spelling for spelling in LAMBDAS if spelling in names), word)
     if word in names:

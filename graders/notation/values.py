@@ -51,12 +51,9 @@ class Value(NamedTuple):
     def describe(self) -> str:
         rows, columns = self.shape
         if self.unsized or self.is_scalar:
-            return (
-                "a square matrix" if self.unsized == "identity" else f"a {self.unsized or 'scalar'}"
-            )
-        return f"a {rows}×{columns} " + (
-            "column" if columns == 1 else "row" if rows == 1 else "matrix"
-        )
+            return {"identity": "a square matrix", "": "a scalar"}.get(self.unsized, "a vector")
+        kind = "column" if columns == 1 else "row" if rows == 1 else "matrix"
+        return f"a {kind} ({rows}×{columns})"
 
 
 def lift(array: ArrayLike, labels: tuple[str, ...] = ()) -> Value:
@@ -90,7 +87,9 @@ def align(left: Value, right: Value) -> tuple[Array, Array, tuple[str, ...]]:
     ranges = dict(zip(left.labels, left.array.shape, strict=False))
     for label, size in zip(right.labels, right.array.shape, strict=False):
         if ranges.setdefault(label, size) != size:
-            raise ShapeError(f"{label} runs to {ranges[label]} in one place and {size} in another")
+            raise ShapeError(
+                f"the index {label} runs to {ranges[label]} in one place and {size} in another"
+            )
     if prod(ranges.values()) > MAX_FAMILY and len(ranges) > 2:
         raise NotationError("too many indices or derivatives are in use at once")
     labels = tuple(ranges)
@@ -153,7 +152,7 @@ def labelled(array: Array, labels: tuple[str, ...], label: str) -> tuple[Array, 
     place = labels.index(label)
     if array.shape[place] != array.shape[-3]:
         sizes = f"{array.shape[place]} in one place and {array.shape[-3]} in another"
-        raise ShapeError(f"{label} runs to {sizes}")
+        raise ShapeError(f"the index {label} runs to {sizes}")
     return np.moveaxis(array.diagonal(0, place, -3), -1, place), labels
 
 

@@ -37,7 +37,7 @@ FUNCTIONS = {word: word for word in _FUNCTION_NAMES.split()} | {
 _SIGNS = {
     "PLUS": "+",
     "MINUS": "- − – —",
-    "TIMES": r"* ∗ @ · ⋅ ∙ • × \cdot \times \ast .* / ./ ÷ ⊘ \oslash \div",
+    "TIMES": r"* ∗ @ · ⋅ ∙ • × \cdot \times \ast .* .dot / ./ ÷ ⊘ \oslash \div",
     "HADAMARD": r"⊙ ∘ ○ ◦ \odot \circ",
     "COLON": ":",
     "COMMA": ", ;",

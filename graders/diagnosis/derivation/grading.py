@@ -1,0 +1,193 @@
+"""From the rulings on a derivation's formulas to its findings and its credit."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from graders.checking import Derivative, Exercise
+from graders.diagnosis.assessment import Assessment, Finding
+from graders.diagnosis.credit import DEFAULT_CREDITS, SLIPS, credit_for
+from graders.diagnosis.derivation.carrying import follows
+from graders.diagnosis.derivation.chains import Sheet
+from graders.diagnosis.derivation.claims import Claim, Ruling
+from graders.diagnosis.derivation.judging import Judge
+from graders.diagnosis.derivation.naming import name_mistake, sentence
+from graders.diagnosis.derivation.progress import shows_steps
+from graders.diagnosis.derivation.ruling import unreadable
+from graders.diagnosis.derivation.setting import Setting, setting_for
+from graders.diagnosis.derivation.steps import line_of, steps_of
+from graders.diagnosis.evidence import counterexample, digest
+from graders.diagnosis.messages import finding
+from graders.diagnosis.mistake import Mistake
+from graders.errors import ExerciseError
+from graders.notation import NotationError
+
+MAX_CHARACTERS = 20_000
+MAX_FORMULAS = 300
+# Naming is the costly part, and a student reads only the first few.
+MOST_NAMED = 4
+# With this many words, the steps may be in the prose, which only the teacher can judge.
+TELLING_WORDS = 12
+
+_PLACEHOLDER = re.compile(
+    r"(?i)#+ *(?:BEGIN|END) SOLUTION|#* *YOUR \w+ HERE|raise NotImplementedError(?:\(\))?|\bTODO\b"
+)
+# What Python makes of \frac, \top, \nabla and the like in a string without the r.
+_MANGLED = re.compile(r"[\a\b\f\v]|\t(?:op|ext|frac|imes|heta|ilde)|\r(?:ight|angle|Vert)|\nabla")
+
+
+def assess_derivation(
+    exercise: Exercise,
+    text: str,
+    *,
+    seed: int,
+    name: str = "",
+    credits: Mapping[str, float] = DEFAULT_CREDITS,
+    model: str | None = None,
+    mistakes: Sequence[Mistake] = (),
+) -> Assessment:
+    if not isinstance(exercise, Derivative):
+        raise ExerciseError("Only a Gradient, a Jacobian or a Hessian can have a derivation.")
+    if refusal := _refusal(text):
+        assessment = Assessment(name, False, 0, (refusal,), refusal.name == "unreadable")
+    else:
+        with np.errstate(all="ignore"):
+            assessment = _Marker(setting_for(exercise, seed), credits, model, mistakes).mark(text)
+    credit = credit_for(assessment.mistakes, credits)
+    return replace(assessment, name=name, credit=credit, source=text[:MAX_CHARACTERS])
+
+
+def _refusal(text: str) -> Finding | None:
+    if len(text) > MAX_CHARACTERS:
+        return finding("unreadable", f"A derivation may have {MAX_CHARACTERS} characters at most.")
+    if mangled := _MANGLED.search(text):
+        title = "The r before the string is missing, so Python has changed your backslashes."
+        line = text.count("\n", 0, mangled.start()) + 1
+        return Finding("unreadable", title, hint='Begin the string with r""".', line=line)
+    if not re.search(r"[^\s.…?_#$]", _PLACEHOLDER.sub("", text)):
+        return finding("unanswered")
+    return None
+
+
+class _Marker:
+    def __init__(
+        self,
+        setting: Setting,
+        credits: Mapping[str, float],
+        model: str | None,
+        mistakes: Sequence[Mistake],
+    ) -> None:
+        self.setting, self.credits, self.model, self.mistakes = setting, credits, model, mistakes
+        self.findings: list[Finding] = []
+        self.false_claims: list[Claim] = []
+
+    def mark(self, text: str) -> Assessment:
+        setting = self.setting
+        blanked = _PLACEHOLDER.sub(lambda match: " " * len(match[0]), text)
+        sheet = Sheet(blanked, setting.symbols, setting.variable)
+        if sum(len(chain.sides) for chain in sheet.chains) > MAX_FORMULAS:
+            detail = f"A derivation may have {MAX_FORMULAS} formulas at most."
+            return Assessment("", False, 0, (finding("unreadable", detail),), needs_review=True)
+        judge = Judge(sheet, setting)
+        rulings = [
+            self._settled(sheet, each) for each in _with_layout_checked(setting, judge.run())
+        ]
+        results = [ruling for ruling in rulings if ruling.is_result]
+        names = {each.name for each in self.findings}
+        review = "unreadable" in names
+        if not results and not review:
+            has_work = shows_steps(setting, rulings) or bool(names)
+            review = has_work or sheet.words > 0
+            self.findings.append(_no_result(setting, is_wordy=review and not has_work))
+        elif not names and not setting.exercise.formula_only and not shows_steps(setting, rulings):
+            self.findings.append(finding("no-steps"))
+            review = sheet.words >= TELLING_WORDS
+        elif names & {"unrecognised", "shape"} and results and results[-1].mark == "right":
+            review = True  # a right result after a step that makes no sense: we may have misread
+        steps = steps_of(sheet, judge.formulas, rulings)
+        assessment = Assessment("", not self.findings, 0, tuple(self.findings), review, steps=steps)
+        return self._with_example(assessment, results[-1]) if results else assessment
+
+    def _settled(self, sheet: Sheet, ruling: Ruling) -> Ruling:
+        """Record the ruling's findings, unless it only carries an earlier slip forward."""
+        if ruling.mark == "wrong":
+            ruling = self._named(ruling)
+        if ruling.mark == "unreadable":
+            ruling = replace(ruling, note=sentence(ruling.note))
+            if all(each.name != "unreadable" for each in self.findings):
+                self.findings.append(finding("unreadable", ruling.note, line_of(sheet, ruling)))
+        return ruling
+
+    def _named(self, ruling: Ruling) -> Ruling:
+        claim, earlier = ruling.claim, self.false_claims
+        assert claim is not None
+        known = {each.name for each in self.findings}
+        scope = self.setting.scope(self.setting.draws[0], claim.definitions)
+        self.false_claims = [*earlier[-MOST_NAMED:], claim]
+        carried = replace(ruling, mark="follows", note="This follows from the slip above.")
+        if earlier and follows(scope, claim, earlier):
+            if ruling.is_result and known == {"unrecognised"}:  # the result may show what it was
+                found = name_mistake(self.setting, ruling, self.model, self.mistakes)
+                if not credit_for([each.name for each in found], self.credits):
+                    self.findings = [replace(found[0], line=self.findings[0].line)]
+            return carried
+        if earlier and (not credit_for(known, self.credits) or len(known) >= MOST_NAMED):
+            return ruling
+        found = name_mistake(self.setting, ruling, self.model, self.mistakes)
+        names = {each.name for each in found}
+        if earlier and names <= known:
+            return carried
+        if ruling.side.touches_prose and names & {"unrecognised", "shape"}:
+            self.false_claims = earlier
+            message = "the words and the maths run together here; put the formula on its own line"
+            return unreadable(ruling.side, NotationError(message))
+        self.findings += [replace(f, line=ruling.side.line) for f in found if f.name not in known]
+        return replace(ruling, note=found[0].title)
+
+    def _with_example(self, assessment: Assessment, result: Ruling) -> Assessment:
+        if result.mark not in ("wrong", "follows") or result.claim is None:
+            return assessment
+        exercise = self.setting.exercise
+        try:
+            values = [result.claim.side_value(self.setting, draw) for draw in exercise.examples]
+        except NotationError:
+            return assessment
+        return replace(
+            assessment, counterexample=counterexample(exercise, values), behaviour=digest(values)
+        )
+
+
+def _with_layout_checked(setting: Setting, rulings: list[Ruling]) -> list[Ruling]:
+    """∂f/∂x may be a row on the way, but the last word must be in the statement's layout."""
+    place = max((k for k, ruling in enumerate(rulings) if ruling.is_result), default=None)
+    if place is None or rulings[place].mark != "right" or not (claim := rulings[place].claim):
+        return rulings
+
+    def is_in_layout(claim: Claim) -> bool:
+        draw = setting.draws[0]
+        return setting.exercise.accepts(draw, claim.values(setting, draw)[1])
+
+    if any(
+        is_in_layout(each.claim)
+        for each in rulings
+        if each.is_result and each.mark == "right" and each.claim
+    ):
+        return rulings
+    plain = Claim(claim.side, claim.head, claim.tree, claim.previous, claim.definitions)
+    if claim.head.op != "derivative" or not claim.reading.conventions:
+        plain = replace(plain, head=setting.target)
+    return [
+        *rulings[:place],
+        replace(rulings[place], mark="wrong", claim=plain),
+        *rulings[place + 1 :],
+    ]
+
+
+def _no_result(setting: Setting, *, is_wordy: bool) -> Finding:
+    head = {"gradient": "∇f", "jacobian": "J", "hessian": "H"}[setting.exercise.kind]
+    hint = f"End with a line such as {head} = ..., with no derivative left on its right."
+    if is_wordy:
+        return Finding("unreadable", "No result could be found among these words.", hint=hint)
+    return Finding("unanswered", "This does not reach a result yet.", hint=hint)

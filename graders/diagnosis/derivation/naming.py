@@ -1,0 +1,149 @@
+"""Name the mistake in a false claim, by the rules that code gets and by editing the formula."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from graders.checking import Draw
+from graders.diagnosis.assessment import Array, Finding
+from graders.diagnosis.credit import SLIPS
+from graders.diagnosis.derivation.claims import Claim, Ruling
+from graders.diagnosis.derivation.comparing import close
+from graders.diagnosis.derivation.repairs import by_editing
+from graders.diagnosis.derivation.setting import F, Setting
+from graders.diagnosis.evidence import Evidence
+from graders.diagnosis.explain import Findings, explain, slips, varying_factor
+from graders.diagnosis.factors import fit
+from graders.diagnosis.messages import finding
+from graders.diagnosis.mistake import Mistake
+from graders.diagnosis.rules import first_to_apply, last_resorts, plain_rules
+from graders.notation import Node, NotationError, expand, free_indices, name, terms, to_text
+
+# What the values alone suggest when the real cause is in the formula.
+_VAGUE = ("shape", "wrong-quantity")
+
+
+def name_mistake(
+    setting: Setting, ruling: Ruling, model: str | None, mistakes: Sequence[Mistake]
+) -> Findings:
+    claim = ruling.claim
+    assert claim is not None
+    true_forms = [claim.previous, *([expand(F, setting.stated)] if claim.head == F else [])]
+    edited = partial(by_editing, setting, claim, true_forms)
+    try:
+        truths, theirs = _values(setting, claim, setting.draws)
+    except NotationError as error:
+        detail = _in_named_sizes(str(error), setting.draws[0])
+        first, *others = edited() or (finding("shape"),)
+        return replace(first, detail=sentence(detail)), *others
+    is_misshapen = truths[0].shape != theirs[0].shape
+    if result := _implied_result(setting, ruling):
+        evidence = Evidence(setting.exercise, setting.draws, result)
+        rules = plain_rules(model, mistakes, lambda _: _if_symmetric(setting, claim, exact=False))
+        found = first_to_apply(rules, evidence)
+        if not found or found[0].name in _VAGUE:
+            found = edited() or found or first_to_apply(last_resorts(model), evidence)
+    else:
+        found = next(filter(None, _step_rules(setting, claim, truths, theirs)), ())
+        found = found or edited() or _if_symmetric(setting, claim, exact=False)
+    if any(each.name == "missing-chain-factor" for each in found):  # it takes constants with it
+        found = tuple(each for each in found if each.name not in ("factor-two", "constant-factor"))
+    if found:
+        return tuple(replace(each, detail=_for_paper(each.detail, ruling)) for each in found)
+    if is_misshapen:
+        return (finding("shape", "The two sides have different shapes."),)
+    return (finding("unrecognised", f"This is not equal to {to_text(claim.head)}."),)
+
+
+def _implied_result(setting: Setting, ruling: Ruling) -> Sequence[Array]:
+    """On each draw, the result that the claim states, or that can be read off its differential."""
+    claim = ruling.claim
+    assert claim is not None
+    if claim.head.op == "differential":
+        step = name(f"d{setting.variable}")
+        head, tree = (Node("derivative", (side, step), "∇") for side in (claim.head, claim.tree))
+        claim = replace(claim, head=head, tree=tree)
+    elif not ruling.is_result:
+        return ()
+    with suppress(NotationError):
+        truth, _ = claim.values(setting, setting.draws[0])
+        if setting.exercise.accepts(setting.draws[0], truth):
+            return _values(setting, claim, setting.draws)[1]
+    return ()
+
+
+def sentence(message: str) -> str:
+    """An error's message with a full stop, and a capital unless it starts with a symbol."""
+    if re.match(r"(?:a|in|the|this|[a-z]{3,}(?<!sqrt)) (?!needs)", message):
+        message = message[0].upper() + message[1:]
+    return message if message.endswith((".", "?")) else f"{message}."
+
+
+def _for_paper(detail: str, ruling: Ruling) -> str:
+    detail = detail.replace("You return", "This is")
+    return detail if ruling.is_result else detail.replace("Your result", "This side")
+
+
+def _values(
+    setting: Setting, claim: Claim, draws: Sequence[Draw]
+) -> tuple[Sequence[Array], Sequence[Array]]:
+    truths, theirs = zip(*(claim.values(setting, draw) for draw in draws), strict=True)
+    return truths, theirs
+
+
+def _step_rules(
+    setting: Setting, claim: Claim, truths: Sequence[Array], theirs: Sequence[Array]
+) -> Iterator[Findings]:
+    inputs = [draw.inputs for draw in setting.draws]
+    yield explain(theirs, truths, inputs)
+    yield _if_symmetric(setting, claim, exact=True)
+    if truths[0].shape != theirs[0].shape:
+        return
+    with suppress(NotationError):
+        for term in terms(claim.tree) if claim.tree.op in ("add", "sub") else ():
+            _, written = _values(setting, replace(claim, tree=term), setting.draws)
+            meant = [
+                t - (whole - part) for t, whole, part in zip(truths, theirs, written, strict=True)
+            ]
+            if close(truths[0], theirs[0] - written[0]):
+                yield (finding("extra-term", f"The term {to_text(term)} does not belong."),)
+            found = slips(written, [[each] for each in meant], inputs) or ()
+            if all(each.name in SLIPS for each in found):
+                about = f"The term {to_text(term)}"
+                yield tuple(
+                    replace(f, detail=f.detail.replace("Your result", about)) for f in found
+                )
+    if truths[0].ndim == 2 and free_indices(claim.head) and truths[0].shape[1] > 1:
+        rows = (
+            pair for both in zip(theirs, truths, strict=True) for pair in zip(*both, strict=True)
+        )
+        if all(row.any() and fit(row, [truth]) is not None for row, truth in rows):
+            yield (varying_factor("Each one"),)
+
+
+def _if_symmetric(setting: Setting, claim: Claim, *, exact: bool) -> Findings:
+    draws = setting.symmetric_draws
+    if not draws:
+        return ()
+    with suppress(NotationError):
+        truths, theirs = _values(setting, claim, draws)
+        found = slips(theirs, [[truth] for truth in truths], [draw.inputs for draw in draws])
+        if found is not None and not (exact and found) and theirs[0].shape == truths[0].shape:
+            if all(each.name in SLIPS for each in found):
+                even_then = (replace(each, detail=f"Even then: {each.detail}") for each in found)
+                return finding("assumed-symmetric"), *even_then
+    return ()
+
+
+def _in_named_sizes(message: str, draw: Draw) -> str:
+    """Say m×n, since the sizes drawn mean nothing to the student and are not theirs to see."""
+    names = {str(size): key for key, size in draw.sizes.items()}
+    return re.sub(
+        r"\d+(?=×)|(?<=×)\d+|(?<=runs to )\d+|\d+(?= in another)",
+        lambda match: names.get(match[0], match[0]),
+        message,
+    )

@@ -1,0 +1,53 @@
+"""What the words around a formula say about it. In other languages, doubt goes to the teacher."""
+
+import re
+
+from graders.diagnosis.derivation.chains import Chain, Sheet
+
+_DENIAL = re.compile(
+    r"(?i)(?:not|n't|never)\s+(?:(?:simply|just|true|that|write|say|use|assume|have|get)\s+)*[$`]?$"
+)
+_SUPPOSITION = re.compile(r"(?i)\b(?:if|when|unless|would|were|case|wenn|falls|si|cuando)\b")
+_SOLVING = re.compile(r"(?i)\b(?:set\b|setting|solv|minim|optim|stationary|critical|normal eq)")
+_ANNOUNCEMENT = re.compile(
+    r"(?i)(?:gradient|hessian|jacobian|answer|result|derivative)[^,.=]*(?:\bis|:)[\s$`\\(]*$"
+)
+_WHERE = re.compile(r"[\s,$]*(?:\\\w+\{?\s*)*(?:where|with)\b")
+_DERIVATIVE_OF = re.compile(
+    r"(?i)\b(?:gradient|derivative|jacobian|(hessian)) of (?:the \w+ \w+,? )?[$`]?$"
+)
+_IS = re.compile(
+    r"[\s$`,]*(?:(?:with respect to|w\.?r\.?t\.?|in) \S+ )?is(?: just| simply)?[\s$`]*"
+)
+
+
+def is_denied(chain: Chain) -> bool:
+    return bool(_DENIAL.search(chain.lead_in))
+
+
+def is_supposed(sheet: Sheet, chain: Chain) -> bool:
+    return bool(_SUPPOSITION.search(sheet.lines[chain.sides[0].line - 1]))
+
+
+def turns_to_solving(sheet: Sheet, since: int, chain: Chain) -> bool:
+    return bool(_SOLVING.search(sheet.text, since, chain.sides[-1].start))
+
+
+def is_label(sheet: Sheet, chain: Chain) -> bool:
+    end = chain.sides[-1].end
+    return sheet.text[end : end + 9].lstrip(" $`").startswith(":")
+
+
+def is_announced(sheet: Sheet, chain: Chain) -> bool:
+    """The formula is offered as the result: "the gradient is ...", or "... where r = ..."."""
+    opens_line = not chain.lead_in.strip(" $")
+    is_explained = opens_line and _WHERE.match(sheet.text, chain.sides[0].end)
+    return bool(is_explained or _ANNOUNCEMENT.search(chain.lead_in))
+
+
+def order_of_derivative(sheet: Sheet, subject: Chain, chain: Chain) -> int:
+    """1 for "the gradient of <subject> is <chain>", 2 for the Hessian, otherwise 0."""
+    kind = _DERIVATIVE_OF.search(subject.lead_in)
+    if not kind or not _IS.fullmatch(sheet.text, subject.sides[0].end, chain.sides[0].start):
+        return 0
+    return 2 if kind[1] else 1

@@ -1,0 +1,53 @@
+"""Whole answers, as students type them, against their labels."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.diagnosis.derivation.course import assess
+
+HERE = Path(__file__).parent
+ANSWERS = HERE.parents[1] / "answers"
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+def rows(name):
+    return [json.loads(line) for line in read(ANSWERS / name).splitlines()]
+
+
+def formulas():
+    for row in rows("formulas.jsonl"):
+        yield row["exercise"], row["text"], row["mistakes"]
+    for line in read(HERE / "formulas.txt").splitlines():
+        exercise, label, text = line.split(" | ", 2)
+        yield exercise, text, [] if label == "right" else label.split()
+
+
+def derivations():
+    for row in rows("derivations.jsonl"):
+        yield row["exercise"], row["text"], row["first_wrong_line"], row["mistakes"]
+    for case in re.split(r"(?m)^=== ", read(HERE / "derivations.txt"))[1:]:
+        heading, text = case.split("\n", 1)
+        exercise, line, *mistakes = heading.split()
+        yield exercise, text, int(line) if line.isdigit() else None, mistakes
+
+
+@pytest.mark.parametrize(("exercise", "text", "mistakes"), list(formulas()))
+def test_a_final_formula_gets_its_verdict_and_names(exercise, text, mistakes):
+    assessment = assess(exercise, text)
+    assert set(assessment.mistakes) - {"no-steps"} == set(mistakes)
+    assert not assessment.needs_review
+
+
+@pytest.mark.parametrize("seed", [0, 7])
+@pytest.mark.parametrize(("exercise", "text", "line", "mistakes"), list(derivations()))
+def test_a_derivation_gets_its_first_wrong_line_and_names(exercise, text, line, mistakes, seed):
+    assessment = assess(exercise, text, seed)
+    assert (assessment.line, set(assessment.mistakes)) == (line, set(mistakes))
+    assert assessment.passed == (assessment.credit == 1) == (not mistakes)
+    assert assessment.needs_review == ("unreadable" in mistakes)

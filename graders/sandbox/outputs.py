@@ -36,24 +36,31 @@ class Outputs:
 
     def __init__(self, room: int) -> None:
         self._kept: list[Output] = []
-        self._room = {"stdout": room, "stderr": room, "display": room}
+        self._full_room = {"stdout": room, "stderr": room, "display": room}
+        self._room = dict(self._full_room)
+        self._clear_is_due = False
         self._errors = 0
         self._has_result = False
 
     def write(self, stream: str, text: str) -> None:
+        if self._clear_is_due:
+            self._clear()
         room = self._room[stream]
         if room < 0 or not text:
             return
         if not self._kept or self._kept[-1].get("name") != stream:
             self._kept.append({"output_type": "stream", "name": stream, "text": []})
             room = max(room - _OVERHEAD, 0)
-        self._room[stream] = room = room - (len(text) if text.isascii() else 4 * len(text))
-        if room < 0:
-            text = text[: max(len(text) + room, 0)] + OMITTED
+        encoded = text.encode(errors="replace")
+        self._room[stream] = room - len(encoded)
+        if len(encoded) > room:
+            text = encoded[:room].decode(errors="ignore") + OMITTED
         self._kept[-1]["text"].append(text)
 
     def add(self, output: Any) -> None:
         """Keep what is safe of an output. Anything malformed is dropped."""
+        if self._clear_is_due:
+            self._clear()
         match output:
             case {"output_type": "stream", "name": "stdout" | "stderr" as name, "text": str(text)}:
                 self.write(name, text)
@@ -72,11 +79,11 @@ class Outputs:
                     name, message, text = (s[:_VERDICT_CHARACTERS] for s in (name, message, text))
                     self._kept.append(error_output(name, message, text.splitlines()))
 
-    def clear(self) -> None:
+    def clear(self, wait: bool) -> None:
         """`clear_output`, as in an animation: the room comes back, and errors stay."""
-        room = max(self._room.values())
-        self._kept = [output for output in self._kept if output["output_type"] == "error"]
-        self._room = dict.fromkeys(self._room, room)
+        self._clear_is_due = True
+        if not wait:
+            self._clear()
 
     def finished(self) -> list[Output]:
         return [
@@ -84,8 +91,12 @@ class Outputs:
             for output in self._kept
         ]
 
+    def _clear(self) -> None:
+        self._kept = [output for output in self._kept if output["output_type"] == "error"]
+        self._room, self._clear_is_due = dict(self._full_room), False
+
     def _add_bundle(self, output: Output, data: dict[Any, Any], text_room: int) -> None:
-        bundle = {}
+        bundle = {"text/plain": ""}
         if isinstance(text := data.get("text/plain"), str):
             bundle["text/plain"] = text[: max(text_room, 0)]
             self._room["display"] -= len(bundle["text/plain"].encode(errors="replace"))

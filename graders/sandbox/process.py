@@ -76,7 +76,7 @@ class Settings:
         return cls(**saved | {"limits": Limits(**saved["limits"]), "root": Path(saved["root"])})
 
 
-def start_interpreter(module: str, settings: Settings, **options: Any) -> subprocess.Popen[bytes]:
+def start_interpreter(module: str, settings: Settings, **options: Any) -> subprocess.Popen[Any]:
     """Run `module.main()` in a Python that has none of the judge's memory or environment."""
     home = str(settings.root / "home")
     needed_to_start = ("LD_LIBRARY_PATH", "SYSTEMROOT")
@@ -91,12 +91,15 @@ def start_interpreter(module: str, settings: Settings, **options: Any) -> subpro
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
         "NBGRADER_EXECUTION": "autograde",  # by which notebooks skip slow or interactive parts
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PIP_NO_INDEX": "1",  # or pip spends seconds retrying the network
+        "PYTHONBREAKPOINT": "0",
         "PYTHONHASHSEED": "0",  # a regrade orders sets the same way
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONUTF8": "1",
         "USER": "student",
     }
-    command = [sys.executable, "-P", Path(__file__).with_name("boot.py"), module, settings.root]
+    boot = Path(__file__).with_name("boot.py")
+    command = [sys.executable, "-P", str(boot), module, str(settings.root)]
     # In a session of its own it has no terminal, and Ctrl-C reaches only the judge.
     return subprocess.Popen(command, env=environment, cwd=home, start_new_session=True, **options)
 

@@ -117,10 +117,12 @@ class Runner:
         assert self._watchdog
         try:
             with machine_failures():
-                return self._watchdog.ask(request, time_limit)
+                reply = self._watchdog.ask(request, time_limit)
         except NoResult:
             self.stop()
             raise
+        self._left_running = self._watchdog.left_running
+        return reply
 
     def _blame(self, cell: Cell, fault: NoResult) -> None:
         index, line = self._progress
@@ -133,13 +135,12 @@ class Runner:
     def _execute(self, cell: Cell) -> CellResult:
         request = ["cell", cell.index, cell.source, cell.statements, self._quiet]
         match self._ask(request, "cell_seconds"):
-            case [list(outputs), bool(completed), line, dict(bound), bool(left_running)]:
+            case [list(outputs), bool(completed), line, dict(bound)]:
                 assert self._watchdog
                 process = self._watchdog.process
             case _:
                 self.stop()
                 raise garbled()
-        self._left_running |= left_running or process.has_children
         if self._quiet:
             process.kill_children()
         for name, text in bound.items():

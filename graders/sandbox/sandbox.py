@@ -27,7 +27,7 @@ class Sandbox:
     """Starts warming up at once. A process forked from its maker may use it too.
 
     `warm` names modules to import ahead of time; only well-known libraries are. `rehearsal` is
-    *public* cells that most submissions share, run once so that they are quick afterwards.
+    *public* cells that most submissions share: they are compiled, and their exercises built, once.
     `hidden` folders stay unreadable, apart from any Python installation inside them.
     """
 

@@ -130,5 +130,8 @@ def main() -> None:
     threading.Thread(target=_die_with_judge, args=[settings], daemon=True).start()
 
     from graders.sandbox.student.server import Server
+    from graders.sandbox.student.shell import act_as_kernel
 
-    Server(settings).serve(requests, replies)
+    server = Server(settings)
+    act_as_kernel(settings.scratch)
+    server.serve(requests, replies)

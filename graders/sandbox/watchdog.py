@@ -23,6 +23,7 @@ class Watchdog:
         self.process = process
         self.spent = spent  # seconds charged to the submission, in earlier processes too
         self.progress = (0, 1)  # the index and line of the statement last begun
+        self.left_running = False  # a finished request left a thread, alarm or process behind
         self._limits = settings.limits
         self._scratch = settings.scratch
         self._disk_room = copied + self._limits.disk_mb * MB
@@ -63,6 +64,7 @@ class Watchdog:
                 importing += seconds * self._importing
                 self._importing = False
             if replies:
+                self.left_running |= self.process.has_children
                 return replies[0]
             used = self.spent - spent_before
             allowed = getattr(self._limits, time_limit)
@@ -92,6 +94,8 @@ class Watchdog:
                     self.progress = (max(index, 0), line)
                 case [int(), str(kind)] if kind == "importing":
                     self._importing = True
+                case [int(), str(kind)] if kind == "left running":
+                    self.left_running = True
                 case _:
                     raise garbled()
         return replies

@@ -47,6 +47,7 @@ def _flatten(value: Any) -> Any:
         return [_BIG_INT, hex(value)]
     if isinstance(value, str):
         return str.__str__(value)
+    plain: type
     for plain in (float, list, dict):
         if isinstance(value, plain):
             return plain(value)

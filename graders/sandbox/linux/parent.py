@@ -9,6 +9,7 @@ import select
 import signal
 import socket
 import struct
+import sys
 import traceback
 from contextlib import suppress
 from typing import NoReturn
@@ -24,7 +25,7 @@ def main() -> None:
     try:
         _serve(settings)
     except Exception:
-        traceback.print_exc()  # to a file in the root, which the judge reads and removes
+        traceback.print_exc(file=sys.__stderr__)  # a log that the judge reads and removes
     else:
         scratch.remove(settings.root)
     os._exit(0)
@@ -33,7 +34,8 @@ def main() -> None:
 def _serve(settings: Settings) -> None:
     """Returns when the judge has closed the sandbox, or died."""
     from graders.sandbox.student.server import Server
-    from graders.sandbox.student.warming import REHEARSAL, import_libraries
+    from graders.sandbox.student.shell import act_as_kernel
+    from graders.sandbox.student.warming import import_libraries
 
     try:
         # The judge's workers share its end of the socket, so that alone does not tell.
@@ -45,8 +47,9 @@ def _serve(settings: Settings) -> None:
     adopt_orphans()
     server = Server(settings)
     import_libraries(settings.warm)
-    server.rehearse(REHEARSAL + settings.rehearsal)
+    server.rehearse(settings.rehearsal)
     confinement = Confinement(settings)
+    act_as_kernel(settings.scratch)
     # A collection in a fork would otherwise touch, and so copy, every page of the libraries.
     gc.freeze()
     gc.enable()
@@ -62,7 +65,7 @@ def _serve(settings: Settings) -> None:
         finally:
             os._exit(1)
 
-    while judge not in select.select([control, judge], [], [])[0]:
+    while judge not in select.select([control.fileno(), judge], [], [])[0]:
         _, descriptors, _, _ = socket.recv_fds(control, 1, 3)
         if not descriptors:
             return

@@ -20,7 +20,7 @@ _CLOSING_SECONDS = 0.1
 
 class WarmLauncher:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self._settings = settings
         self._log = settings.root / "parent.log"
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs, self._log.open("wb") as log:
@@ -47,10 +47,9 @@ class WarmLauncher:
             if not listeners:
                 raise start_failure(os.read(output, _CHUNK) or self._log.read_bytes())
             ours.callback(os.close, listeners[0])
-            most_tasks = self.settings.limits.processes
-            supervisor = Supervisor(_NUMBER.unpack(pid)[0], listeners[0], most_tasks)
+            supervisor = Supervisor(_NUMBER.unpack(pid)[0], listeners[0], self._settings)
             return ConfinedProcess(
-                self.settings, supervisor, leash, channel, output, ours.pop_all()
+                self._settings, supervisor, leash, channel, output, ours.pop_all()
             )
 
     def close(self) -> None:

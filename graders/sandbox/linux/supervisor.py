@@ -8,6 +8,7 @@ Linux 6.12.
 import ctypes
 import errno
 import fcntl
+import math
 import os
 import signal
 import struct
@@ -17,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from graders.sandbox.linux.syscalls import syscall_number
-from graders.sandbox.process import Usage
+from graders.sandbox.process import Settings, Usage
 
 # From linux/seccomp.h.
 _RECEIVE, _RESPOND = 0xC0502100, 0xC0182101
@@ -31,10 +32,11 @@ _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 
 
 class Supervisor:
-    def __init__(self, leader: int, listener: int, most_tasks: int) -> None:
+    def __init__(self, leader: int, listener: int, settings: Settings) -> None:
         self.leader, self.listener = leader, listener
         self.has_children = False
-        self._most_tasks = most_tasks
+        self._most_tasks = settings.limits.processes
+        self._scratch = bytes(settings.scratch)
 
     def answer(self) -> None:
         """Allow or refuse the system call that is waiting."""
@@ -86,10 +88,15 @@ class Supervisor:
     def _deleted_files(self, pid: int) -> dict[int, float]:
         """The sizes, by inode, of files that take up disk space but are in no folder."""
         sizes: dict[int, float] = {}
-        for descriptor in _entries(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                if (status := descriptor.stat()).st_nlink == 0:
-                    sizes[status.st_ino] = status.st_size
+        for task in _entries(f"/proc/{pid}/task"):
+            for descriptor in _entries(f"{task}/fd"):
+                with suppress(OSError):
+                    if (status := descriptor.stat()).st_nlink == 0:
+                        sizes[status.st_ino] = status.st_size
+        # One that is mapped but no longer open cannot be measured. Python's mmap keeps it open.
+        for mapping in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
+            if mapping.endswith(b"(deleted)") and self._scratch in mapping:
+                sizes.setdefault(int(mapping.split()[4]), math.inf)
         return sizes
 
 

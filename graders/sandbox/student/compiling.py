@@ -38,13 +38,22 @@ def compile_cell(source: str, filename: str, translate: Callable[[str], str]) ->
             return _compile(source, filename)
         except SyntaxError:
             pass
-    # IPython drops leading blank lines, but line numbers must count them.
-    blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-    python = "\n" * blank_lines + translate(source)
+    python = _translated(source, translate)
     try:
         return _compile(python, filename)
     except SyntaxError as error:
         return _before_error(python, filename, error)
+
+
+def _translated(source: str, translate: Callable[[str], str]) -> str:
+    # IPython drops leading blank lines, but line numbers must count them.
+    blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+    try:
+        return "\n" * blank_lines + translate(source)
+    except SyntaxError as error:  # bad indentation, which the compiler will report in its turn
+        lines = source.splitlines(keepends=True)
+        end = min(blank_lines + (error.lineno or 1), len(lines)) - 1
+        return _translated("".join(lines[:end]), translate) + "".join(lines[end:])
 
 
 def _compile(python: str, filename: str) -> Program:

@@ -1,16 +1,13 @@
 """Answers the judge's requests: run a cell, read a value, run a probe."""
 
 import builtins
-import ctypes
 import importlib
 import inspect
+import io
 import linecache
 import mmap
 import os
-import shutil
-import signal
 import sys
-import tempfile
 import threading
 import zlib
 from builtins import eval
@@ -22,7 +19,9 @@ from typing import Any, NoReturn
 from graders.sandbox.limits import KB, MB
 from graders.sandbox.outputs import Outputs
 from graders.sandbox.process import Settings
+from graders.sandbox.student.background import Background
 from graders.sandbox.student.compiling import compile_cell
+from graders.sandbox.student.exercises import Stated, statement_names
 from graders.sandbox.student.history import History
 from graders.sandbox.student.shell import (
     CELL_PREFIX,
@@ -30,8 +29,8 @@ from graders.sandbox.student.shell import (
     cell_frames,
     describe,
     make_shell,
-    take_over_streams,
 )
+from graders.sandbox.student.warming import REHEARSED_REQUESTS
 from graders.sandbox.wire import HEADER, OUT_OF_MEMORY, decode, encode
 
 # With less memory than this to spare, the next answer would fail for this one's greed.
@@ -46,32 +45,43 @@ class Server:
         self._namespace = self._shell.user_ns
         self._translate = self._shell.transform_cell
         self._history = History(self._namespace)
-        self._own_threads = set(threading.enumerate())
+        self._background = Background()
         self._output_room = int(settings.limits.output_kb * KB)
+        # A hog that was stopped while it holds this much would starve the answers after it.
+        self._half_memory = int(settings.limits.memory_mb * MB / 2)
         self._pid = getpid()
         self._serial = 0
         self._replies: int | None = None
         self._sending = threading.RLock()
+        self._stated: dict[str, Stated] = {}
 
     def rehearse(self, cells: list[str]) -> None:
-        """Run cells for the sake of the caches that they fill, and forget their names."""
+        """Fill the caches that most notebooks need. Of `cells`, only exercises are really run."""
         before = dict(self._namespace)
+        for request in REHEARSED_REQUESTS:
+            self._answer(encode(request)[HEADER.size :])
         for source in cells:
-            decode(encode(self._cell(0, source, None, False))[HEADER.size :])
+            with suppress(Exception):
+                compile_cell(source, _filename(source), self._translate)
+            if names := statement_names(source):
+                outputs, completed, *_ = self._cell(0, source, None, False)
+                if completed:
+                    uses, assigns = ({name: self._namespace[name] for name in n} for n in names)
+                    self._stated[source] = Stated(uses, assigns, outputs)
         self._namespace.clear()
         self._namespace.update(before)
         self._history = History(self._namespace)
 
     def serve(self, requests: int, replies: int) -> NoReturn:
-        self._pid, self._replies = getpid(), replies
-        self._settle_in()
-        handlers: dict[str, Any] = {"cell": self._cell, "value": self._value, "probe": self._probe}
+        self._pid, self._replies, self._serial = getpid(), replies, 0
+        os.chdir(self._settings.scratch)
+        sys.path.append("")  # last, so that a student's file cannot shadow a library
+        sys.meta_path.insert(0, self)
         try:
             with open(requests, "rb") as incoming:
                 self._send("reply", None)
                 while header := incoming.read(HEADER.size):
-                    self._serial, kind, *arguments = decode(incoming.read(*HEADER.unpack(header)))
-                    self._reply(kind, handlers[kind](*arguments))
+                    self._answer(incoming.read(*HEADER.unpack(header)))
         except MemoryError:
             _exit(OUT_OF_MEMORY)
         finally:
@@ -81,17 +91,9 @@ class Server:
         """As an import hook, tells the judge that the time is going on loading a library."""
         self._send("importing")
 
-    def _settle_in(self) -> None:
-        folder = str(self._settings.scratch)
-        os.chdir(folder)
-        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = folder
-        sys.path.append("")  # last, so that a student's file cannot shadow a library
-        sys.argv[:] = [""]
-        sys.dont_write_bytecode = True
-        sys.meta_path.insert(0, self)
-        # Permissions and times cannot be changed, but copying a file should still work.
-        shutil.copymode = shutil.copystat = lambda *_, **__: None
-        take_over_streams()
+    def _answer(self, request: bytes) -> None:
+        self._serial, kind, *arguments = decode(request)
+        self._reply(kind, getattr(self, f"_{kind}")(*arguments))
 
     def _send(self, *message: Any) -> None:
         self._write(encode([self._serial, *message]))
@@ -103,6 +105,8 @@ class Server:
                     message = message[os.write(self._replies, message) :]
 
     def _reply(self, kind: str, body: Any) -> None:
+        if self._background.is_active():
+            self._send("left running")
         try:
             message = encode([self._serial, "reply", body])
         except (TypeError, ValueError):
@@ -111,35 +115,36 @@ class Server:
             message = encode([self._serial, "reply", ["too large", None]])
         self._write(message)
 
-    def _check_health(self) -> None:
+    def _check_health(self, headroom: int = _HEADROOM) -> None:
         if getpid() != self._pid:  # a fork made by the student's code has come to its end
             _exit(0)
-        try:
-            mmap.mmap(-1, _HEADROOM, access=mmap.ACCESS_COPY).close()
-        except (OSError, MemoryError):
+        if not _can_allocate(headroom):
             _exit(OUT_OF_MEMORY)
 
     def _cell(self, index: int, source: str, statements: int | None, quiet: bool) -> list[Any]:
+        if (effect := self._stated.get(source)) and effect.apply(self._namespace):
+            return [effect.outputs, True, None, self._history.record(index)]
         outputs = Shell.outputs = Outputs(self._output_room)
-        filename = f"{CELL_PREFIX}{zlib.crc32(source.encode()):08x}>"
+        filename = _filename(source)
         self._shell.execution_count += 1
         completed, line = False, None
         try:
             self._execute(source, filename, statements, outputs)
             completed = True
         except BaseException as error:
-            self._check_health()
+            self._check_health(self._half_memory if isinstance(error, MemoryError) else _HEADROOM)
             outputs.add(describe(error))
             lines = [line for name, line, _ in cell_frames(error) if name == filename]
             line = lines[-1] if lines else None
         if self._shell.events.callbacks["post_execute"]:  # shows the cell's plots
             self._shell.events.trigger("post_execute")
-        bound = self._history.record(index)
-        return [outputs.finished(), completed, line, bound, self._left_running(quiet)]
+        if quiet:
+            self._background.end()
+        return [outputs.finished(), completed, line, self._history.record(index)]
 
     def _execute(self, source: str, filename: str, count: int | None, outputs: Outputs) -> None:
         program = compile_cell(source, filename, self._translate)
-        lines = program.python.splitlines(keepends=True)
+        lines = io.StringIO(program.python, newline=None).readlines()
         linecache.cache[filename] = (len(program.python), None, lines, filename)
         value = None
         for index, statement in enumerate(program.statements[:count]):
@@ -159,18 +164,6 @@ class Server:
             if data:
                 outputs.add({"output_type": "execute_result", "data": data})
 
-    def _left_running(self, end_them: bool) -> bool:
-        """Whether a thread or an alarm could strike during a later cell or call."""
-        threads = set(threading.enumerate()) - self._own_threads
-        alarm = sys.platform != "win32" and signal.getitimer(signal.ITIMER_REAL)[0] > 0
-        if end_them:
-            for thread in threads:
-                identity, stop = ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(identity, stop)
-            if alarm:
-                signal.alarm(0)
-        return bool(threads) or alarm
-
     def _value(self, name: str, as_of: int) -> list[Any]:
         with self._history.as_of(as_of):
             if name not in self._namespace:
@@ -179,6 +172,7 @@ class Server:
 
     def _probe(self, name: str, as_of: int, module: str, path: str, data: list[Any]) -> list[Any]:
         Shell.outputs = Outputs(0)
+        headroom = self._half_memory if _can_allocate(self._half_memory) else _HEADROOM
         with self._history.as_of(as_of):
             if name not in self._namespace:
                 return ["undefined", None]
@@ -188,8 +182,20 @@ class Server:
                 probe = attrgetter(path)(importlib.import_module(module))
                 reply = ["returned", probe(self._namespace[name], *data)]
             builtins.print = _print
-        self._check_health()
+        self._check_health(headroom)
         return reply
+
+
+def _can_allocate(size: int) -> bool:
+    try:
+        mmap.mmap(-1, size, access=mmap.ACCESS_COPY).close()
+    except (OSError, MemoryError):
+        return False
+    return True
+
+
+def _filename(source: str) -> str:
+    return f"{CELL_PREFIX}{zlib.crc32(source.encode()):08x}>"
 
 
 def _print_only_to_files(*values: Any, file: Any = None, **options: Any) -> None:

@@ -1,11 +1,17 @@
 """IPython as Jupyter sets it up, with its output collected instead of sent to a browser."""
 
+import builtins
+import getpass
 import io
 import logging
+import os
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import warnings
+from pathlib import Path
 from typing import Any
 
 from IPython.core.displaypub import DisplayPublisher
@@ -30,18 +36,18 @@ class Shell(InteractiveShell):
 
     def enable_matplotlib(self, gui: str | None = None) -> Any:
         """Whatever a notebook asks for (`widget`, `qt`), its plots are inline."""
-        return super().enable_matplotlib("inline")
+        return super().enable_matplotlib("inline")  # type: ignore[no-untyped-call]
 
     def ask_exit(self) -> None:
         """`exit()` leaves the process for the later cells."""
 
-    def system(self, command: str) -> None:  # type: ignore[override]
+    def system(self, command: str) -> None:
         if _INSTALLS.search(command):
             _skip_installing(command)
             return
         # IPython's own version needs a terminal.
         with subprocess.Popen(
-            self.var_expand(command, depth=1),
+            self.var_expand(command, depth=1),  # type: ignore[no-untyped-call]
             shell=True,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -61,11 +67,11 @@ class Shell(InteractiveShell):
 
 
 class _Publisher(DisplayPublisher):
-    def publish(self, data: Any, *_: Any, **__: Any) -> None:  # type: ignore[override]
+    def publish(self, data: Any, *_: Any, **__: Any) -> None:
         Shell.outputs.add({"output_type": "display_data", "data": data})
 
     def clear_output(self, wait: bool = False) -> None:
-        Shell.outputs.clear()
+        Shell.outputs.clear(wait)
 
 
 class _Stream(io.TextIOBase):
@@ -102,11 +108,13 @@ def make_shell() -> Shell:
     return shell
 
 
-def take_over_streams() -> None:
-    """Make this process print, warn and ask for input as a notebook does."""
-    import builtins
-    import getpass
-
+def act_as_kernel(scratch: Path) -> None:
+    """Make this process print, warn, ask for input and keep its files as a notebook should."""
+    os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = str(scratch)
+    sys.argv[:] = [""]
+    sys.dont_write_bytecode = True
+    # Permissions and times cannot be changed, but copying a file should still work.
+    shutil.copymode = shutil.copystat = lambda *_, **__: None
     sys.stdout, sys.stderr = _Stream("stdout", 1), _Stream("stderr", 2)
     builtins.input = getpass.getpass = _refuse_input
     # An ordinary test cell fails if it writes to stderr, and a warning must cost nothing.

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+import numpy as np
+
+from graders.checking.calls import call_each
 from graders.pages import load_templates
 
 # The names come from students, and importing runs code unconfined, in the parent of everyone's
@@ -16,13 +19,18 @@ _LIBRARY = re.compile(
 _NOT_FOR_EVERYONE = re.compile(r"\.(tests?|conftest|setup|f2py|distutils|experimental|backends)\b")
 _ALWAYS = ["numpy.linalg", "numpy.random", "graders.notebook"]
 
-# Takes the paths that nearly every notebook takes.
-REHEARSAL = [
-    "import numpy as np\nfrom graders import *\nprint(np.linalg.inv(np.eye(2)))",
-    'e = Gradient("log(x^T x)", x=Vector("n"))',
-    "def f(x):\n    return x\nassert np.allclose(f(1.0), 1.0)\nf(np.ones(2))",
+_FIRST_CELLS = [
+    "import numpy as np\nfrom graders import *\nnp.linalg.inv(np.eye(2))",
+    'exercise = Gradient("log(x^T x)", x=Vector("n"))',
     "raise NotImplementedError",
     "%pwd",
+]
+_TYPICAL_CELL = "def f(x):\n    return x @ x.T\ntext = ''\nassert np.allclose(f(np.eye(1)), 1)\n1.0"
+_TYPICAL_CALL = [call_each.__module__, call_each.__name__, [[(np.eye(2),), (None,)]]]
+# Python rewrites a function's bytecode during its first calls. Done in a fork, that copies pages.
+REHEARSED_REQUESTS = [
+    *([0, "cell", 0, source, None, False] for source in _FIRST_CELLS),
+    *16 * ([0, "cell", 0, _TYPICAL_CELL, None, False], [0, "probe", "f", 1, *_TYPICAL_CALL]),
 ]
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from graders.checking import Exercise
+from graders.checking import Exercise, LocalSubject
 
 SOURCE = Path(__file__).parents[1] / "source"
 ASSIGNMENTS = ("ps1", "ps2", "ps3")
@@ -26,6 +26,14 @@ def run_cell(code, namespace):
     linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
     exec(compile(code, filename, "exec"), namespace)
     return namespace
+
+
+def passes(exercise, answer, seed=1):
+    """The bare verdict on a function or a `LocalSubject`, with no diagnosis."""
+    subject = answer if isinstance(answer, LocalSubject) else LocalSubject(answer)
+    draws = exercise.draws(seed)
+    values = [outcome.value for outcome in exercise.ask(subject, draws)]
+    return all(map(exercise.accepts, draws, values))
 
 
 def cells(assignment):

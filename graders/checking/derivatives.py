@@ -6,18 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from graders.checking.differences import STEPS, Estimate
+from graders.checking.differences import STEPS, Estimate, directions_for
 from graders.checking.draw import TELLING_SIZE, Draw
 from graders.checking.drawing import Sizes
 from graders.checking.exercise import Exercise
 from graders.checking.objective import Source, read_objective
 from graders.checking.operands import Array, Operand
 from graders.checking.statement import Statement, operand_lines, shape_in_words
-from graders.errors import ExerciseError
 
-# With more entries than this in the variable, by order, random directions stand in for them.
-MOST_ENTRIES = {1: 200, 2: 20}
-RANDOM_DIRECTIONS = {1: 8, 2: 4}
 # A term this large a share of the whole shows an error of 0.1% at five times the tolerance.
 TELLING_SHARE = 0.1
 
@@ -48,15 +44,14 @@ class Derivative(Exercise):
         self.formula_only = formula_only
         self.objective = read_objective(objective, operands, where)
         self.variable = self.objective.variable
+        if not operands[self.variable].dims:  # one number a draw would leave most of f unvisited
+            self.layouts = tuple(self.layouts) * 4
         self.tree = self.objective.tree
         self.definitions = {each.label: each.tree for each in self.objective.definitions}
         self.terms = tuple(term.tree for term in self.objective.terms if term.tree)
         self.output_dims = self.objective.dims
-        if self.output_dims and self.kind != "jacobian":
-            raise ExerciseError(
-                f"A {type(self).__name__} needs a scalar objective, but this one's shape is"
-                f" {shape_in_words(self.output_dims)}. Sum it, or ask for its Jacobian."
-            )
+        if self.kind != "jacobian":
+            self.objective.require_scalar(type(self).__name__)
         self._announce()
 
     @cached_property
@@ -86,9 +81,7 @@ class Derivative(Exercise):
 
     def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
         x = inputs[self.variable]
-        directions = None
-        if x.size > MOST_ENTRIES[self.order]:
-            directions = rng.standard_normal((RANDOM_DIRECTIONS[self.order], x.size)) / x.size**0.5
+        directions = directions_for(x, self.order, rng)
         whole = self.objective.measure(inputs, self.order, directions).or_redraw()
         parts = [whole] * len(self.terms)
         if len(parts) > 1:

@@ -1,7 +1,7 @@
 """Central differences, extrapolated, with an estimate of their error."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -17,6 +17,9 @@ STEPS = (2.0**-7, 2.0**-10, 2.0**-13)
 TRUSTED_ERROR = 2e-7
 # What rounding may do to a function's value, over the many operations that compute it.
 ROUNDING = 200 * float(np.finfo(float).eps)
+# With more entries than this in the variable, by order, random directions stand in for them.
+MOST_ENTRIES = {1: 200, 2: 20}
+RANDOM_DIRECTIONS = {1: 8, 2: 4}
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,13 @@ class Estimate:
         return self
 
 
+def directions_for(x: Array, order: int, rng: np.random.Generator) -> Array | None:
+    """Random rows of about unit length, or None where every entry can be afforded."""
+    if x.size <= MOST_ENTRIES[order]:
+        return None
+    return np.asarray(rng.standard_normal((RANDOM_DIRECTIONS[order], x.size)) / x.size**0.5)
+
+
 def central_differences(
     f: Function, x: Array, directions: Array, order: int, step: float = STEPS[0]
 ) -> Estimate:
@@ -83,18 +93,21 @@ def _extrapolate(by_width: Array) -> tuple[Array, float]:
 
 def differentiate(f: Function, x: Array, directions: Array, order: int) -> Estimate:
     """Slopes along the directions or, for order 2, uᵀHv for each pair of them."""
-    count = len(directions)
-    pairs = list(combinations(range(count), 2)) if order == 2 else []
-    along = np.array([*directions, *(directions[i] + directions[j] for i, j in pairs)])
+    pairs = combinations(directions, 2) if order == 2 else ()
+    along = np.array([*directions, *(u + v for u, v in pairs)])
     with np.errstate(all="ignore"):
         for step in STEPS:
             estimate = central_differences(f, x, along, order, step)
+            if order == 2:
+                estimate = replace(estimate, value=_polarised(estimate.value, len(directions)))
             if estimate.trusted:
                 break
-        if order == 1:
-            return estimate
-        bends = estimate.value
-        H = np.diag(bends[:count])
-        for (i, j), both in zip(pairs, bends[count:], strict=True):
-            H[i, j] = H[j, i] = (both - bends[i] - bends[j]) / 2
-    return Estimate(H, estimate.error, estimate.noise, estimate.step)
+    return estimate
+
+
+def _polarised(bends: Array, count: int) -> Array:
+    """uᵀHv, from the curvatures along each direction and then along each u + v."""
+    H = np.diag(bends[:count])
+    i, j = np.triu_indices(count, 1)
+    H[i, j] = H[j, i] = (bends[count:] - bends[i] - bends[j]) / 2
+    return H

@@ -45,6 +45,7 @@ class Minimiser(Exercise):
         **operands: Operand,
     ) -> None:
         self.objective = read_objective(objective, operands, where)
+        self.objective.require_scalar("Minimiser")
         super().__init__(dict(list(operands.items())[1:]), allow_numerical=allow_numerical)
         self._drawn = operands  # the first is where the search starts
         self._announce()
@@ -99,7 +100,7 @@ class Minimiser(Exercise):
         x = inputs[name]
         for _ in range(NEWTON_STEPS):
             here = {**inputs, name: x}
-            H = self.objective.measure(here, 2).or_redraw().value.reshape(x.size, x.size)
+            H = self.objective.measure(here, 2).or_redraw().denoised.reshape(x.size, x.size)
             slope = self.objective.measure(here).value.ravel()
             curvatures, axes = np.linalg.eigh(H)
             curved = np.abs(curvatures) > FLAT * np.abs(curvatures).max()

@@ -13,12 +13,15 @@ from graders.checking.draw import Draw, Unusable
 from graders.checking.drawing import Drawer, Sizes
 from graders.checking.fitting import sizes_of
 from graders.checking.operands import Array, Dimension, Operand, checked
-from graders.checking.statement import Formula
+from graders.checking.statement import Formula, shape_in_words
 from graders.errors import ExerciseError
 
 Source = str | Callable[..., Any]
 Inputs = Mapping[str, Array]
 Operands = Mapping[str, Operand]
+
+# Bounds the memory for measuring every entry: 1,000 entries for slopes, 100 for curvatures.
+MOST_NUMBERS = 10**6
 
 
 class Evaluator(Protocol):
@@ -42,6 +45,13 @@ class Objective:
     def variable(self) -> str:
         return next(iter(self.operands))
 
+    def require_scalar(self, kind: str) -> None:
+        if self.dims:
+            raise ExerciseError(
+                f"A {kind} needs a scalar objective, but this one is {shape_in_words(self.dims)}."
+                " Sum it, or ask for its Jacobian."
+            )
+
     def formulas(self, label: str = "") -> tuple[Formula, ...]:
         return Formula(label or f"f({self.variable})", self.text, self.tree), *self.definitions
 
@@ -49,6 +59,8 @@ class Objective:
         """Every entry of the derivative, or only its values along the rows of `directions`."""
         name = self.variable
         x = inputs[name]
+        if directions is None and x.size ** (order + 1) > MOST_NUMBERS:
+            raise ExerciseError(f"{name} has too many entries ({x.size}) to measure every one.")
         along = (np.eye(x.size) if directions is None else directions).reshape(-1, *x.shape)
         if self.operands[name].symmetric:
             along = (along + along.swapaxes(1, 2)) / 2

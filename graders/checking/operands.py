@@ -1,7 +1,7 @@
 """What an exercise takes as input, and how such inputs are drawn."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,8 @@ class Operand:
         for dim in self.dims:
             if not (dim.isidentifier() if isinstance(dim, str) else type(dim) is int and dim > 0):
                 raise ExerciseError(f'A size is a name such as "n" or a whole number, not {dim!r}.')
+        if self.values is not None:
+            object.__setattr__(self, "values", tuple(self.values))
         if self.positive_definite:
             object.__setattr__(self, "symmetric", True)
         if (self.symmetric or self.positive_determinant) and not self.square:
@@ -152,11 +154,11 @@ class Operand:
         if self.positive_definite:
             Q, _ = np.linalg.qr(rng.standard_normal(shape))
             return np.asarray(scale * (Q * rng.uniform(0.5, 3.0, len(Q))) @ Q.T)
-        value: Array = scale * (rng.uniform(0.3, 1.8, shape) if shape else rng.uniform(1.2, 2.8, ()))
-        if self.positive:
-            return value
-        value = value * rng.choice([-1.0, 1.0], shape)
-        if len(shape) < 2:
+        # A positive scalar tends to weigh a term, which must matter and not be weighed by about 1.
+        low, high = (0.3, 1.8) if shape else (1.2 if self.positive else 0.3, 2.8)
+        signs = 1.0 if self.positive else rng.choice([-1.0, 1.0], shape)
+        value = np.asarray(scale * signs * rng.uniform(low, high, shape))
+        if self.positive or len(shape) < 2:
             return value
         if self.symmetric:
             value = np.triu(value) + np.triu(value, 1).T
@@ -182,16 +184,23 @@ def checked(operands: Mapping[str, Any]) -> dict[str, Operand]:
     return dict(operands)
 
 
+def _constrained(dims: tuple[Dimension, ...], constraints: dict[str, Any]) -> Operand:
+    known = [field.name for field in fields(Operand) if field.kw_only]
+    if unknown := sorted(set(constraints) - set(known)):
+        raise ExerciseError(f"There is no constraint {unknown[0]}=. There are {', '.join(known)}.")
+    return Operand(dims, **constraints)
+
+
 def Scalar(**constraints: Any) -> Operand:
     """A number, passed to the answer as a float."""
-    return Operand((), **constraints)
+    return _constrained((), constraints)
 
 
 def Vector(length: Dimension, **constraints: Any) -> Operand:
     """A 1-D array."""
-    return Operand((length,), **constraints)
+    return _constrained((length,), constraints)
 
 
 def Matrix(rows: Dimension, columns: Dimension, **constraints: Any) -> Operand:
     """A 2-D array."""
-    return Operand((rows, columns), **constraints)
+    return _constrained((rows, columns), constraints)

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from graders.checking.differences import directions_for
 from graders.checking.draw import RELATIVE_TOLERANCE, TELLING_SIZE, Draw
 from graders.checking.drawing import Sizes
 from graders.checking.exercise import Exercise
@@ -52,16 +53,24 @@ class Product(Exercise):
         )
 
     def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
-        factor = inputs[self.factor]
+        x, factor = inputs[self.objective.variable], inputs[self.factor]
         if self.forward:
             J = self.objective.measure(inputs, directions=factor.reshape(1, -1)).or_redraw()
-            truth = J.denoised[..., 0]
+            directions, truth = None, J.denoised[..., 0]
         else:
-            J = self.objective.measure(inputs).or_redraw()
+            directions = directions_for(x, 1, rng)
+            J = self.objective.measure(inputs, directions=directions).or_redraw()
             truth = np.tensordot(factor, J.denoised, axes=factor.ndim)
         size = float(np.abs(truth).max())
-        tolerance = RELATIVE_TOLERANCE * size + J.noise
-        return Draw(inputs, sizes, truth.shape, truth, tolerance, quality=size / TELLING_SIZE)
+        return Draw(
+            inputs,
+            sizes,
+            shape=truth.shape if self.forward else x.shape,
+            truth=truth,
+            tolerance=RELATIVE_TOLERANCE * size + J.noise,
+            directions=directions,
+            quality=size / TELLING_SIZE,
+        )
 
 
 class ForwardProduct(Product):

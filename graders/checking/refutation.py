@@ -57,10 +57,9 @@ class Refutation(Exercise):
         if not names:
             raise ExerciseError('A Refutation needs a named size, as in Vector("n").')
         self.size_name = names[0]
-        if self.objective.dims or self.claim.dims != operands[self.objective.variable].dims:
-            raise ExerciseError(
-                "A Refutation needs a scalar objective, and a claim shaped like its variable."
-            )
+        self.objective.require_scalar("Refutation")
+        if self.claim.dims != operands[self.objective.variable].dims:
+            raise ExerciseError(f"The claim must have the shape of {self.objective.variable}.")
         if self._hidden_by():
             raise ExerciseError("The claim is right on random inputs, so nobody could refute it.")
         self._announce()
@@ -127,8 +126,10 @@ class Refutation(Exercise):
         measured = self.objective.measure(inputs)
         if not measured.trusted:
             raise Unusable("f has no slope that can be measured at your input.")
-        claimed = self.claim.evaluate(inputs).reshape(measured.value.shape)
-        return not np.abs(claimed - measured.value).max() <= measured.tolerance
+        claimed = self.claim.evaluate(inputs)
+        if claimed.size != measured.value.size:
+            raise Unusable("the claim has no meaning at these sizes. Make each at least 2.")
+        return not np.abs(claimed.ravel() - measured.value.ravel()).max() <= measured.tolerance
 
     def _why_hidden(self, inputs: Mapping[str, Array]) -> Complaint:
         """Blame a convenient matrix only if the claim is right on all such matrices."""

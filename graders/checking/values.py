@@ -18,9 +18,13 @@ from graders.checking.operands import Array, Operand
 from graders.checking.statement import Statement, operand_lines
 from graders.errors import ExerciseError
 
-# Inputs are nudged by this share, some thirty roundings of float32. If that alone moves the
-# result past the tolerance, the draw is ill-conditioned or on the edge of a jump.
-NUDGE = 2e-6
+# Inputs are nudged by one rounding of float32. If that moves the result far, the draw is
+# singular, or on the edge of a jump.
+NUDGE = 1e-7
+# Draws are preferred on which the reference, run in float32, passes with this much to spare.
+FLOAT32_MARGIN = 10
+# If there is none, the tolerance grows, but never so far that an error of 0.1% would pass.
+MOST_WIDENING = 20
 # What float64 leaves of a result that should be exactly zero.
 NEARLY_ZERO = 1e-12
 
@@ -89,18 +93,24 @@ class Value(Exercise):
         return self._bound[reference]
 
     def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
-        truth = self._refer(inputs)
-        nudged = {
-            name: value
-            if self.operands[name].discrete
-            else value * (1 + NUDGE * np.sin(1e3 * value))
-            for name, value in inputs.items()
-        }
-        draw, moved = self._draw(inputs, truth), self._refer(nudged)
-        shift = float(np.abs(moved - truth).max()) if moved.shape == truth.shape else np.inf
-        if shift > 10 * draw.tolerance:
-            raise Unusable("the reference is too sensitive to its inputs.")
-        return replace(draw, quality=draw.tolerance / max(shift, draw.tolerance))
+        draw = self._draw(inputs, self._refer(inputs))
+        free = [k for k, each in self.operands.items() if not (each.discrete or each.sampler)]
+        # The sine is as good as random, yet keeps a symmetric matrix symmetric.
+        nudged = inputs | {k: inputs[k] * (1 + NUDGE * np.sin(1e3 * inputs[k])) for k in free}
+        shift = self._shift(draw, nudged)
+        if not self._functions:  # whose differences no float32 arithmetic could get right
+            for each in (inputs, nudged):
+                single = {name: value.astype(np.float32) for name, value in each.items()}
+                shift = max(shift, FLOAT32_MARGIN * self._shift(draw, single))
+        widening = max(1.0, shift / draw.tolerance)
+        if widening > MOST_WIDENING:
+            raise Unusable("the reference is too sensitive to rounding to judge by.")
+        return replace(draw, tolerance=draw.tolerance * widening, quality=1 / widening)
+
+    def _shift(self, draw: Draw, inputs: dict[str, Any]) -> float:
+        """How far the reference's result moves on nearly the same inputs."""
+        moved = self._refer(inputs)
+        return float(np.abs(moved - draw.truth).max()) if moved.shape == draw.shape else np.inf
 
     def _refer(self, inputs: dict[str, Array]) -> Array:
         if self._reference is None:

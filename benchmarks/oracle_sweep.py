@@ -1,0 +1,111 @@
+"""Judge right answers and near misses to the shipped course under many course secrets.
+
+python -m benchmarks.oracle_sweep [SECRETS]
+"""
+
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graders.checking import Exercise, LocalSubject
+from tests.shipped import answers, passes, run_cell
+
+Function = Callable[..., Any]
+SAMPLES = Path(__file__).parents[1] / "tests" / "answers" / "code.jsonl"
+NEAR_MISS = 1e-3
+
+# One term of each answer that has several, as a student might split it.
+TERMS: dict[str, list[Function]] = {
+    "quadratic_grad": [lambda x, A: A @ x, lambda x, A: A.T @ x],
+    "lstsq_grad": [lambda x, A, b: 2 * A.T @ A @ x, lambda x, A, b: 2 * A.T @ b],
+    "frobenius_grad": [lambda W, X, Y: 2 * X.T @ X @ W, lambda W, X, Y: 2 * X.T @ Y],
+    "logistic_grad": [lambda w, X, y: X.T @ y, lambda w, X, y: X.T @ (1 / (1 + np.exp(-X @ w)))],
+    "quadratic_hess": [lambda x, A: A],
+    "mse_grad": [lambda w, X, y: 2 * X.T @ y / len(y)],
+    "ridge_grad": [lambda w, X, y, a: 2 * a * w, lambda w, X, y, a: 2 * X.T @ (X @ w - y)],
+    "ridge_hess": [lambda w, X, y, a: 2 * a * np.eye(len(w)), lambda w, X, y, a: 2 * X.T @ X],
+    "hub_hess": [lambda x, D, c: np.sum(c / np.linalg.norm(x - D, axis=1)) * np.eye(len(x))],
+    "taylor_model": [lambda value, g, H, s: value, lambda value, g, H, s: g @ s],
+}
+GUARDED: dict[str, Function] = {
+    "logdet_grad": lambda S: np.linalg.inv(S + 1e-6 * np.eye(len(S))).T,
+    "logistic_grad": lambda w, X, y: X.T @ (np.clip(1 / (1 + np.exp(-X @ w)), 1e-6, 1 - 1e-6) - y),
+    "distance_jac": lambda x, D: (x - D) / (np.linalg.norm(x - D, axis=1)[:, None] + 1e-6),
+    "hub_grad": lambda x, D, c: (x - D).T @ (c / np.sqrt(np.sum((x - D) ** 2, axis=1) + 1e-6)),
+    "lstsq_solve": lambda X, y: np.linalg.solve(X.T @ X + 1e-8 * np.eye(X.shape[1]), X.T @ y),
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    sort: str
+    exercise: Exercise
+    function: Function
+    is_right: bool
+
+
+def in_float32(function: Function) -> Function:
+    return lambda *args: function(*(a if np.ndim(a) == 0 else np.float32(a) for a in args))
+
+
+def nudged(function: Function, term: Function, share: float) -> Function:
+    return lambda *args: function(*args) + share * term(*args)
+
+
+def cases() -> Iterator[Case]:
+    shipped = {k: v for k, v in answers().items() if callable(v.solution)}
+    bound = {k: v.exercise.bind(v.options.get("reference")) for k, v in shipped.items()}
+    for name, answer in shipped.items():
+        exercise, model = bound[name], answer.solution
+        yield Case(name, "model solution", exercise, model, True)
+        if not exercise.shows_values:
+            continue
+        if not exercise.allow_numerical:  # differencing in float32 loses most of its digits
+            yield Case(name, "float32", exercise, in_float32(model), True)
+        if name in GUARDED:
+            yield Case(name, "epsilon or clip", exercise, GUARDED[name], True)
+        for share in (NEAR_MISS, -NEAR_MISS):
+            yield Case(name, "off by 0.1%", exercise, nudged(model, model, share), False)
+            for term in TERMS.get(name, ()):
+                yield Case(
+                    name, "one term off by 0.1%", exercise, nudged(model, term, share), False
+                )
+    for row in map(json.loads, SAMPLES.read_text(encoding="utf-8").splitlines()):
+        if "numerical-derivative" not in row["mistakes"]:  # accuracy is not what exposes those
+            function = run_cell(row["code"], {"np": np})[row["exercise"]]
+            is_right = row["verdict"] == "correct"
+            sort = "right sample" if is_right else "wrong sample"
+            yield Case(row["id"], sort, bound[row["exercise"]], function, is_right)
+
+
+def misjudged(these: Iterable[Case], secrets: range) -> Iterator[tuple[Case, int]]:
+    for case in these:
+        subject = LocalSubject(case.function)
+        for secret in secrets:
+            if passes(case.exercise, subject, secret) != case.is_right:
+                yield case, secret
+
+
+def main(secrets: int = 1000) -> int:
+    start, these = time.process_time(), list(cases())
+    errors = list(misjudged(these, range(1, secrets + 1)))
+    wrongly = Counter(case.sort for case, _ in errors)
+    print(f"{'answers':<22}{'verdicts':>10}{'wrong':>7}")
+    for sort, count in Counter(case.sort for case in these).items():
+        print(f"{sort:<22}{count * secrets:>10}{wrongly[sort]:>7}")
+    for case, secret in errors[:30]:
+        print(f"misjudged: {case.name} ({case.sort}) under secret {secret}")
+    print(f"{secrets} secrets in {time.process_time() - start:.0f} s of CPU")
+    return bool(errors)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

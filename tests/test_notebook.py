@@ -11,6 +11,7 @@ import graders
 from graders import Gradient, Matrix, Vector, check, diagnosis, grade
 from graders.checking import PUBLIC_SEED
 from graders.errors import GradmarkError
+from tests import shipped
 
 RIGHT_STEPS = "df = dx^T A x + x^T A dx\n= x^T (A^T + A) dx\n∇f = (A + A^T) x"
 
@@ -177,3 +178,10 @@ def test_a_right_derivation_beside_wrong_code_says_where_to_look(cells):
     text = cells["derived"].outputs[0].data["text/plain"]
     assert "slope_derivation" in text
     assert "code" in text.splitlines()[-1]
+
+
+@pytest.mark.parametrize("assignment", shipped.ASSIGNMENTS)
+def test_every_kind_of_exercise_has_a_panel_for_a_wrong_answer(assignment, capsys):
+    for answer in shipped.answers(assignment).values():
+        assert not check(answer.exercise, lambda *_: [[7.5]])
+        assert capsys.readouterr().err.startswith("answer does not pass.")

@@ -41,7 +41,7 @@ class Comparison:
         return values if len(values) > 1 and all(value.rows for value in values) else []
 
 
-def compare(example: Counterexample) -> Comparison:
+def compare(example: Counterexample, their_label: str) -> Comparison:
     noise = NOISE * _largest(example.measured)
     theirs, measured = (
         None if array is None else np.where(abs(array) <= noise, 0.0, array)
@@ -60,7 +60,7 @@ def compare(example: Counterexample) -> Comparison:
 
     return Comparison(
         inputs=tuple(_value(name, np.asarray(array)) for name, array in example.inputs.items()),
-        theirs=shown("you return", theirs, difference),
+        theirs=shown(their_label, theirs, difference),
         measured=shown(example.measured_label, measured),
         difference=shown("the difference", difference, difference),
     )

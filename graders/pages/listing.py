@@ -31,6 +31,8 @@ def listing(source: str, marked: Collection[int | None] = ()) -> list[Line]:
         shown = {n + step for n in centres for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
     lines: list[Line] = []
     for number, text in zip(numbers, texts, strict=True):
+        if not (lines or text.strip() or number in centres):
+            continue  # a derivation's string opens with a blank line
         if number in shown:
             lines.append(Line(number, clip(text, LINE_LENGTH), number in centres))
         elif not lines or lines[-1].number:

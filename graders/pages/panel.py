@@ -1,10 +1,10 @@
 """One assessment, as a notebook cell or the feedback page shows it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import indent
 
-from graders.diagnosis.assessment import Assessment, Step
+from graders.diagnosis.assessment import Assessment, Finding, Step
 from graders.pages.counterexample import Comparison, compare
 from graders.pages.listing import LINE_LENGTH, Line, clip, listing, with_caret
 from graders.pages.rendering import render
@@ -38,14 +38,14 @@ _CREDIT_WORDS = {0: "No", 0.25: "Quarter", 0.5: "Half", 1: "Full"}
 
 
 def panel_html(assessment: Assessment) -> str:
-    example = assessment.counterexample
     return render(
         "panel.html",
         assessment=assessment,
         verdict=_verdict(assessment),
+        findings=_findings(assessment),
         credit=_credit(assessment),
         code=_code(assessment),
-        comparison=compare(example) if example else None,
+        comparison=_comparison(assessment),
         steps=[(step, STEP_MARKS[step.mark], _typed(step)) for step in assessment.steps],
         hints=_hints(assessment),
     )
@@ -55,7 +55,7 @@ def panel_text(assessment: Assessment) -> str:
     verdict = _verdict(assessment)
     code = {line.number: line.text.strip() for line in _code(assessment) if line.marked}
     body = []
-    for finding in assessment.findings:
+    for finding in _findings(assessment):
         body += [f"{finding.title} [{finding.name}]", finding.detail]
         if finding.line in code:
             body.append(f"Line {finding.line}: {code[finding.line]}")
@@ -65,8 +65,8 @@ def panel_text(assessment: Assessment) -> str:
         first, _, caret = _typed(step).partition("\n")
         body += [margin + first, indent(caret, " " * len(margin))]
         body.append(indent(step.note, " " * len(margin)))
-    if assessment.counterexample:
-        body.append(_sentence(compare(assessment.counterexample)))
+    if comparison := _comparison(assessment):
+        body.append(_sentence(comparison))
     body += [f"Hint: {hint}" for hint in _hints(assessment)]
     body += assessment.notes
     heading = f"{verdict.symbol} {verdict.words}: {assessment.name}."
@@ -93,6 +93,17 @@ def _credit(assessment: Assessment) -> str:
     if assessment.needs_review:
         return "Your teacher decides the credit"
     return f"{_CREDIT_WORDS.get(assessment.credit, f'{assessment.credit:.0%}')} credit"
+
+
+def _findings(assessment: Assessment) -> list[Finding]:
+    """Less any detail that a line of the derivation already has beside it."""
+    said = {step.note for step in assessment.steps}
+    return [replace(f, detail="") if f.detail in said else f for f in assessment.findings]
+
+
+def _comparison(assessment: Assessment) -> Comparison | None:
+    label = "your formula gives" if assessment.steps else "you return"
+    return compare(assessment.counterexample, label) if assessment.counterexample else None
 
 
 def _code(assessment: Assessment) -> list[Line]:

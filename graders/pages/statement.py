@@ -2,10 +2,14 @@
 
 import re
 from functools import cache
+from html import escape
 
 from graders.checking import Exercise, Formula, Statement
 from graders.notation import name, to_mathml, to_text
 from graders.pages.rendering import render
+
+# The notation has no way to write f(x) as a name, so a label is set piece by piece.
+_TIGHT_SIGN = '<math><mo stretchy="false" lspace="0" rspace="0">{}</mo></math>'
 
 
 def statement_html(exercise: Exercise) -> str:
@@ -32,10 +36,11 @@ def _typeset(statement: Statement) -> str:
 def _mathml(formula: Formula) -> str:
     if formula.tree is None:
         return ""
-    pieces = re.findall(r"\w+|\S", formula.label)
-    label = [name(piece) if piece.isidentifier() else piece for piece in pieces]
-    # Two elements, or the brackets of f(x) would stretch to the height of a fraction.
-    return to_mathml(*label, "=") + to_mathml(formula.tree)
+    label = (
+        to_mathml(name(piece)) if piece.isidentifier() else _TIGHT_SIGN.format(escape(piece))
+        for piece in re.findall(r"\w+|\S", formula.label)
+    )
+    return "".join(label) + to_mathml("=", formula.tree)
 
 
 def _equation(formula: Formula) -> str:

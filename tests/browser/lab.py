@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = 60  # seconds; only a failing test waits this long
 BIN = Path(sys.executable).parent
 
 

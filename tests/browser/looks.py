@@ -15,7 +15,7 @@ _CONTRASTS = """root => {
     .filter(element => element.checkVisibility() && [...element.childNodes].some(hasText))
     .map(element => {
       const layers = [];
-      for (let each = element; each; each = each.parentElement) layers.unshift(getComputedStyle(each));
+      for (let at = element; at; at = at.parentElement) layers.unshift(getComputedStyle(at));
       const behind = layers.map(layer => paint(layer.backgroundColor)).at(-1);
       const ink = paint(layers.at(-1).color, layers.reduce((all, layer) => all * layer.opacity, 1));
       return [element.textContent, Math.max(ink / behind, behind / ink)];

@@ -24,14 +24,15 @@ def test_a_teacher_autogrades_in_the_formgrader_and_overrides_a_score(page, tmp_
         return next(each for each in student["answers"] if each["id"] == "quadratic_grad")
 
     with jupyterlab(course, home=tmp_path / "home") as lab:
-        page.goto(lab.url("formgrader/manage_submissions/ps1"))
+        page.goto(lab.url("lab"))  # signs in
+        page.goto(lab.address + "formgrader/manage_submissions/ps1")
         page.locator("td.autograde a").click()
         expect(page.locator("#success-modal, #error-modal")).to_contain_text("Successfully")
         automatic = exported()
         assert automatic["mistakes"] == ["assumed-symmetric"]
         assert automatic["score"] == automatic["max_score"] / 2
 
-        page.goto(lab.url("formgrader/gradebook/ps1/ps1"))
+        page.goto(lab.address + "formgrader/gradebook/ps1/ps1")
         page.get_by_role("link", name="Submission #1").click()
         grader = page.locator(".code_cell", has=page.locator(".gm", has_text="assumed-symmetric"))
         assert faint_text(grader.locator(".gm")) == {}

@@ -118,6 +118,14 @@ def test_a_derivation_is_typeset_with_a_mark_on_each_line():
     assert "= 2 x^T A dx A is not Aᵀ." in words(panel_html(DERIVATION))
 
 
+@both_forms
+def test_a_derivation_says_each_thing_once_and_returns_nothing(shown):
+    finding = Finding("unreadable", "Unread.", DERIVATION.steps[-1].note)
+    text = shown(replace(DERIVATION, findings=(finding,), counterexample=SYMMETRIC.counterexample))
+    assert text.count(finding.detail) == 1
+    assert "your formula gives [6, 6]" in text
+
+
 @pytest.mark.parametrize("before", ["", "\t  x + ", "x +\t" * 100])
 def test_the_caret_is_under_the_place_where_reading_stopped(before):
     step = Step(1, before + "§" + " y" * 100, "unreadable", column=len(before))

@@ -1,0 +1,49 @@
+"""How long a student waits for `check`: python -m benchmarks.check_speed
+
+Runs each shipped notebook in a fresh kernel, as JupyterLab does. Every function is checked twice,
+first with its sign flipped and then as it is, so the wrong one also pays for the first draws.
+"""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell
+
+SOURCE = Path(__file__).parents[1] / "source"
+STOPWATCH = """
+import json, time, numpy, graders
+waits, untimed_check = [], graders.check
+
+def timed_check(exercise, answer):
+    cases = {"derivation": answer} if isinstance(answer, str) else {
+        "wrong function": lambda *arguments: -numpy.asarray(answer(*arguments)),
+        "right function": answer,
+    }
+    for kind, case in cases.items():
+        start = time.perf_counter()
+        untimed_check(exercise, case)
+        waits.append((kind, time.perf_counter() - start))
+
+graders.check, graders.grade = timed_check, lambda *_, **__: None
+"""
+
+
+def main() -> None:
+    waits = defaultdict(list)
+    for path in sorted(SOURCE.glob("*/*.ipynb")):
+        notebook = nbformat.read(path, as_version=4)
+        report = new_code_cell("print(json.dumps(waits))")
+        notebook.cells = [new_code_cell(STOPWATCH), *notebook.cells, report]
+        NotebookClient(notebook).execute()
+        for kind, seconds in json.loads(notebook.cells[-1].outputs[0].text):
+            waits[kind].append(1000 * seconds)
+    for kind, times in waits.items():
+        print(f"{len(times)} × {kind}: median {median(times):.0f} ms, most {max(times):.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

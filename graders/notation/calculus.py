@@ -19,19 +19,18 @@ MAX_ORDER = 3
 MAX_ENTRIES = 400
 # With a fourth-order rule this step leaves errors near 1e-12, and 1e-9 in a second derivative.
 _STEP = 5e-4
-_OFFSETS = _STEP * np.array([-2.0, -1.0, 1.0, 2.0]).reshape(4, 1, 1)
+_OFFSETS = np.array([-2.0, -1.0, 1.0, 2.0]).reshape(4, 1, 1)
 
 
 def _slope(scope: Scope, body: Node, directions: dict[str, Value]) -> Value:
     if scope.order >= MAX_ORDER:
         raise NotationError(f"derivatives nest more than {MAX_ORDER} deep")
     label = f"#step{scope.order}"
-    offsets = Value(_OFFSETS, (label,))
+    points = {symbol: scope.value(name(symbol)) for symbol in directions}
+    step = _STEP * min(map(_room, points.values()))
+    offsets = Value(step * _OFFSETS, (label,))
     moved = scope.where(
-        {
-            symbol: entrywise(np.add, scope.value(name(symbol)), multiply(offsets, direction))
-            for symbol, direction in directions.items()
-        }
+        {key: entrywise(np.add, points[key], multiply(offsets, directions[key])) for key in points}
     )
     moved.order += 1
     value = moved.sized(body)
@@ -39,7 +38,13 @@ def _slope(scope: Scope, body: Node, directions: dict[str, Value]) -> Value:
         return value.holding(np.zeros_like(value.array))
     array, others = without(value, label)
     near, far = array[..., 2, :, :] - array[..., 1, :, :], array[..., 3, :, :] - array[..., 0, :, :]
-    return Value((8 * near - far) / (12 * _STEP), others)
+    return Value((8 * near - far) / (12 * step), others)
+
+
+def _room(point: Value) -> float:
+    """Probabilities need shorter steps, since log p and log(1 − p) are steep near the ends."""
+    margin = min(point.array.min(), 1 - point.array.max())
+    return min(1.0, 10 * float(margin)) if margin > 0 else 1.0
 
 
 def differential(scope: Scope, tree: Node) -> Value:

@@ -39,24 +39,26 @@ class Scope:
     values: Mapping[str, Value]
     definitions: Mapping[str, Node] = field(default_factory=dict)
     variable: str = ""  # what ∇ differentiates by; d moves each x for which "dx" has a value
-    bars_are_norms: bool = False  # |v| is the length of a vector, not its entries' sizes
+    norms_are_loose: bool = False  # |v| is a vector's length, and v² its square
     rows_are_rows: bool = False  # Xᵢ is a row, not that row as a column
     gradients_are_rows: bool = False  # ∂f/∂x is a row
     jacobians_are_transposed: bool = False  # ∂y/∂x is inputs × outputs
     functions: Mapping[str, Callable[["Scope"], Value]] = field(default_factory=dict)
     order: int = 0  # how many derivatives enclose this scope
     context: tuple[Node, ...] = ()  # where to look for the range of an index, innermost first
+    inferred: list[Node] = field(default_factory=list)  # each δᵢⱼ whose size came from there
     known: dict[Node, Value] = field(default_factory=dict)
 
     def value(self, tree: Node) -> Value:
         if (value := self.known.get(tree)) is None:
+            inferred = len(self.inferred)
             try:
                 value = _RULES[tree.op](self, tree)
             except ShapeError as error:
                 if error.column is None:
                     raise ShapeError(f"in {to_text(tree)}, {error}", 0) from None
                 raise
-            if tree.op != "index":  # the size of δᵢⱼ depends on where it stands
+            if len(self.inferred) == inferred:  # else it may differ in another context
                 self.known[tree] = value
         return value
 
@@ -132,9 +134,9 @@ def _product(scope: Scope, tree: Node) -> Value:
         return multiply(left, right)
     except ShapeError:
         # In A xᵀy the last two factors make a scalar first.
-        if first.op == "mul" and (last := scope.value(first.args[1])).shape == right.shape[::-1]:
-            if last.shape[0] == 1 < last.shape[1]:
-                return multiply(scope.value(first.args[0]), multiply(last, right))
+        last = scope.value(first.args[1]) if first.op == "mul" else None
+        if last and last.shape == right.shape[::-1] and last.shape[0] == 1 < last.shape[1]:
+            return multiply(scope.value(first.args[0]), multiply(last, right))
         raise
 
 
@@ -164,9 +166,16 @@ def _negation(scope: Scope, tree: Node) -> Value:
     return value.holding(-value.array)
 
 
+def _power(scope: Scope, tree: Node) -> Value:
+    base, exponent = map(scope.sized, tree.args)
+    if scope.norms_are_loose and not base.is_square:
+        base = functions.norm(base, "")
+    return functions.power(base, exponent, by_entry=bool(tree.text))
+
+
 def _bars(scope: Scope, tree: Node) -> Value:
     value = scope.sized(tree.args[0])
-    if scope.bars_are_norms and not value.is_square:
+    if scope.norms_are_loose and not value.is_square:
         return functions.norm(value, "")
     return functions.apply("det" if value.is_square and not value.is_scalar else "abs", value)
 
@@ -180,9 +189,7 @@ _RULES: dict[str, Callable[[Scope, Node], Value]] = {
     "mul": _product,
     "hadamard": _hadamard,
     "div": _quotient,
-    "power": lambda scope, tree: functions.power(
-        *map(scope.sized, tree.args), by_entry=bool(tree.text)
-    ),
+    "power": _power,
     "transpose": lambda scope, tree: transposed(scope.value(tree.args[0])),
     "inverse": lambda scope, tree: functions.apply("inverse", scope.sized(tree.args[0])),
     "call": lambda scope, tree: functions.apply(tree.text, *map(scope.sized, tree.args)),

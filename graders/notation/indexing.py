@@ -44,6 +44,7 @@ def entry(scope: Scope, tree: Node) -> Value:
         return select(member, subscripts[1:]) if subscripts[1:] else member
     base = owner(scope, base)
     if _is_unit(scope, base):
+        scope.inferred.append(tree)
         return select(Value(np.eye(_range(scope, subscripts))), subscripts)
     value = scope.sized(base)
     if value.is_scalar and scope.default_size > 1:

@@ -23,7 +23,7 @@ class _Ready(Lexer):
     def __init__(self, _configuration: Any) -> None: ...
 
     def lex(self, tokens: Any) -> Iterator[Token]:  # type: ignore[override]
-        return iter(tokens)
+        yield from tokens
 
 
 @cache
@@ -48,7 +48,7 @@ def _parse(text: str, names: frozenset[str]) -> Node:
     try:
         for token in tokenize(text, names):
             parser.feed_token(token)
-        syntax: Tree[Token] = parser.feed_eof()
+        syntax: Tree[Token] = parser.feed_token(Token("$END", ""))
     except UnexpectedToken as error:
         if error.token.type == "$END":
             raise NotationError("the formula stops too soon", len(text.rstrip())) from None

@@ -9,7 +9,7 @@ from lark import Token
 from graders.notation.errors import NotationError
 from graders.notation.suffixes import Suffix, apply, indices, simplified_call
 from graders.notation.tree import Node, call, factors, name, number
-from graders.notation.vocabulary import GREEK
+from graders.notation.vocabulary import GREEK, ONES
 
 __all__ = ["Factor", "Run", "Suffix", "differentiate"]
 
@@ -112,7 +112,7 @@ class Run:
         if first.token != "d" or len(self.rest) < 2 or (first.suffixes and not first.is_squared):
             return False
         if "d" in self.names and first.suffixes:
-            return self.rest[-2].token == "f"
+            return bool(self.rest[-2].token == "f")
         if self.rest[-2].joint == "/":
             return self.rest[-2].token == "d" and len(self.rest) > 2 and not self.rest[-3].joint
         return not self.rest[-2].joint and not ("d" in self.names and self.rest[-2].token == "d")
@@ -289,6 +289,8 @@ def _variable(subscript: str) -> Node:
 def _join(left: Node, joint: str, right: Node) -> Node:
     if joint in ("/", "⊙"):
         return Node("div" if joint == "/" else "hadamard", (left, right))
+    if left == number(1) and right.op == "transpose" and not joint:
+        left = name(ONES)
     # Nobody means a matrix product by p(1 − p).
     last = left.args[1] if left.op == "mul" else left
     if right == Node("sub", (number(1), last)) or last == Node("sub", (number(1), right)):

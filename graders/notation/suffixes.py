@@ -69,7 +69,7 @@ def _subscript(base: Node, text: str, names: frozenset[str], column: int | None)
         if base.text in ("H", "J") and text in ("f", "L"):
             return base
     subscripts = indices(text, column)
-    if base.op == "index" and len(base.subscripts) == 1 and base.args[0].op == "name":
+    if base.op == "index" and "," not in base.text + subscripts and base.args[0].op == "name":
         return Node("index", base.args, f"{base.text},{subscripts}")
     is_bound = base.op != "name" and set(subscripts.split(",")) <= set(free_indices(base))
     return Node("stack" if is_bound else "index", (base,), subscripts)

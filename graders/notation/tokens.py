@@ -41,11 +41,11 @@ def _pattern(long_names: frozenset[str]) -> re.Pattern[str]:
     return re.compile(
         rf"""\s*(?:
           (?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?![*/^'\w]))?|\.[0-9]+)(?:e-[0-9]+)?)
-        | (?P<sub>_\s*(?:\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}} | \([^()]*\) | \\[a-zA-Z]+ | \d
+        | (?P<sub>_\s*(?:\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}} | \([^()]*\) | \\[a-zA-Z]+ | [0-9]{{1,2}}
               | (?:[i-np-s]{{2}}|ab)(?![_a-z]) | [^\W_] | ∞) | [{"".join(SUBSCRIPTS)}]+)
         | (?P<item>(?<=[^\W\d]|[\])])\[{_INDEX}(?:,{_INDEX})?\] | \^\s*\{{\s*\([i-n]\)\s*\}})
         | (?P<raised>[{"".join(SUPERSCRIPTS)}]+)
-        | (?P<accent>\\(?:{"|".join(ACCENTS)})\s*(?:\{{\s*\\?[a-zA-Z]+\s*\}}|\\[a-z]+|[a-zA-Z]))
+        | (?P<accent>\\(?:{"|".join(ACCENTS)})\b\s*(?:\{{\s*\\?[a-zA-Z]+\s*\}}|\\[a-z]+|[a-zA-Z]))
         | (?P<command>\\[a-zA-Z]+)
         | (?P<sign>{any_of(set(SIGNS))})
         | (?P<word>(?<=\^)T|[a-zA-Z]_?hat\b|Id\b|{any_of(words)}|\S[\u0302-\u0304]?)
@@ -143,7 +143,8 @@ def _paired(tokens: list[Token]) -> Iterator[Token]:
             if len(opened) > MAX_NESTING:
                 raise NotationError(f"brackets nest more than {MAX_NESTING} deep", token.start_pos)
         elif token.type in ("CLOSE", "RANGLE", "RNORM", "RBAR"):
-            if not opened or _CLOSERS.get(opened.pop().value, token.value) != token.value:
+            partner = opened.pop().value if opened else None
+            if partner is None or _CLOSERS.get(partner, token.value) != token.value:
                 raise NotationError(f"this {token} has no partner", token.start_pos)
         previous = token.type
         yield token

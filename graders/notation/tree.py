@@ -113,9 +113,11 @@ def substitute(tree: Node, replacements: Mapping[Node, Node]) -> Node:
 
 
 def expand(tree: Node, definitions: Mapping[str, Node]) -> Node:
-    """Write out every abbreviation."""
+    """Write out every abbreviation. A family such as Hₖ may be defined apart from H, as "H_"."""
     if tree.op == "name" and tree.text in definitions:
         return expand(definitions[tree.text], definitions)
+    if tree.op == "index" and (family := definitions.get(f"{tree.args[0].text}_")):
+        return tree.with_args(expand(family, definitions))
     return tree.with_args(*(expand(arg, definitions) for arg in tree.args))
 
 

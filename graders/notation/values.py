@@ -35,7 +35,7 @@ class Value(NamedTuple):
 
     @property
     def is_square(self) -> bool:
-        return self.array.shape[-1] == self.array.shape[-2]
+        return self.shape[0] == self.shape[1]
 
     def holding(self, array: Array) -> "Value":
         return Value(array, self.labels, self.unsized)
@@ -47,6 +47,9 @@ class Value(NamedTuple):
             return Value(self.array * np.eye(size), self.labels)
         ones = np.ones((size, 1) if self.unsized == "column" else (1, size))
         return Value(self.array * ones, self.labels)
+
+    def sized_like(self, other: "Value") -> "Value":
+        return self.sized(other.shape[1] if self.unsized == "row" else other.shape[0])
 
     def describe(self) -> str:
         rows, columns = self.shape
@@ -102,7 +105,7 @@ def entrywise(operation: Callable[[Array, Array], Array], left: Value, right: Va
         if left.unsized == right.unsized:
             a, b, labels = align(left, right)
             return Value(operation(a, b), labels, left.unsized)
-        left, right = left.sized(max(right.shape)), right.sized(max(left.shape))
+        left, right = left.sized_like(right), right.sized_like(left)
     if left.shape != right.shape and SCALAR not in (left.shape, right.shape):
         raise ShapeError(f"{left.describe()} and {right.describe()} do not match")
     a, b, labels = align(left, right)
@@ -110,7 +113,8 @@ def entrywise(operation: Callable[[Array, Array], Array], left: Value, right: Va
 
 
 def multiply(left: Value, right: Value) -> Value:
-    if left.is_scalar or right.is_scalar:
+    is_stretched_row = left.unsized == "column" and left.shape == SCALAR and right.shape[0] == 1
+    if left.is_scalar or right.is_scalar or (is_stretched_row and not right.unsized):
         a, b, labels = align(left, right)
         return Value(a * b, labels, left.unsized or right.unsized)
     left, right = left.sized(right.shape[0]), right.sized(left.shape[1])
@@ -122,7 +126,7 @@ def multiply(left: Value, right: Value) -> Value:
 
 def transposed(value: Value) -> Value:
     if value.unsized in ("row", "column"):
-        return Value(value.array, value.labels, "row" if value.unsized == "column" else "column")
+        value = Value(value.array, value.labels, "row" if value.unsized == "column" else "column")
     return value.holding(value.array.swapaxes(-1, -2))
 
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from graders.diagnosis.derivation.chains import Side
+from graders.checking import Draw
 from graders.diagnosis.derivation.comparing import PLAIN, Reading, assembled, paired
 from graders.diagnosis.derivation.setting import Setting
+from graders.diagnosis.derivation.sheet import Side
 from graders.notation import Node
 from graders.notation.evaluation import Scope
 from graders.notation.values import Array
-from graders.checking import Draw
 
 
 @dataclass(frozen=True)

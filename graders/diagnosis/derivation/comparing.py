@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from graders.notation import Node, NotationError, free_indices, number, terms, total, walk
+from graders.notation import Node, NotationError, free_indices, number, walk
 from graders.notation.evaluation import Scope
 from graders.notation.indexing import stacked
 from graders.notation.values import Array, Value, align, lower, transposed
@@ -31,7 +31,7 @@ class Reading:
         if self.conventions:
             scope = replace(scope, known={}, **self.conventions)  # type: ignore[arg-type]
         if self.sums_repeated_indices:
-            head = with_implied_sums(head, [] if _uses(head) == Counter() else _once(head))
+            head = with_implied_sums(head, [])
             side = with_implied_sums(side, free_indices(head))
         scope.context = (side, head)
         left, right = scope.value(head), scope.value(side)
@@ -58,8 +58,8 @@ def readings(head: Node, side: Node, *, has_sums: bool) -> Iterator[Reading]:
             yield Reading(layout)
         if "index" in operations:
             yield Reading({**layout, "rows_are_rows": True})
-    if "bars" in operations:
-        yield Reading({"bars_are_norms": True})
+    if operations & {"bars", "power"}:
+        yield Reading({"norms_are_loose": True})
     if "index" in operations and not has_sums:
         yield Reading(sums_repeated_indices=True)
 
@@ -71,19 +71,18 @@ def close(left: Array, right: Array, tolerance: float = TOLERANCE, floor: float 
 
 def paired(left: Value, right: Value, head: Node) -> tuple[Array, Array]:
     """Both sides as NumPy arrays, any free indices becoming axes in the order of the head's."""
-    if not left.labels and not right.labels:
-        return lower(left), lower(right)
-    if not left.labels or set(right.labels) <= set(left.labels):
-        if left.labels:
-            zeros = left.holding(np.zeros((*left.array.shape[:-2], 1, 1)))
-            spread, array, labels = align(zeros, right)
-            right = Value(spread + array, labels)
-        return assembled(left, head), assembled(right, head)
-    stray = min(set(right.labels) - set(left.labels))
-    raise NotationError(f"the index {stray} is free on one side only; is a sum missing?")
+    if left.labels:
+        if stray := set(right.labels) - set(left.labels):
+            raise NotationError(f"the index {min(stray)} is on one side only; is a sum missing?")
+        zeros = left.holding(np.zeros((*left.array.shape[:-2], 1, 1)))
+        spread, array, labels = align(zeros, right)
+        right = Value(spread + array, labels)
+    return assembled(left, head), assembled(right, head)
 
 
 def assembled(value: Value, head: Node) -> Array:
+    if not value.labels:
+        return lower(value)
     order = [
         i for i in dict.fromkeys([*free_indices(head), *sorted(value.labels)]) if i in value.labels
     ]
@@ -152,27 +151,15 @@ def _uses(tree: Node) -> Counter[str]:
     return uses
 
 
-def _once(tree: Node) -> list[str]:
-    return [index for index, count in _uses(tree).items() if count == 1]
-
-
 def with_implied_sums(tree: Node, free: list[str]) -> Node:
     """Einstein's convention: an index that a term carries twice is summed over."""
 
-    def summed(term: Node) -> Node:
-        if term.op == "neg":
-            return term.with_args(summed(term.args[0]))
-        if term.op in ("add", "sub"):
-            return total(*map(summed, terms(term)))
-        if term.op == "mul":
-            outer = [
-                *free,
-                *(i for i, n in _uses(term).items() if all(i in _uses(a) for a in term.args)),
-            ]
-            term = term.with_args(*(with_implied_sums(arg, outer) for arg in term.args))
-        for index, count in _uses(term).items():
-            if count == 2 and index not in free and index in free_indices(term):
-                term = Node("sum", (term,), index)
-        return term
-
-    return summed(tree)
+    if tree.op in ("neg", "add", "sub"):
+        return tree.with_args(*(with_implied_sums(arg, free) for arg in tree.args))
+    if tree.op == "mul":
+        shared = [*free, *(_uses(tree.args[0]) & _uses(tree.args[1]))]
+        tree = tree.with_args(*(with_implied_sums(arg, shared) for arg in tree.args))
+    for index, count in _uses(tree).items():
+        if count == 2 and index not in free and index in free_indices(tree):
+            tree = Node("sum", (tree,), index)
+    return tree

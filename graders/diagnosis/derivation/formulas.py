@@ -4,8 +4,8 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from graders.diagnosis.derivation.chains import Sheet, Side
 from graders.diagnosis.derivation.setting import Setting
+from graders.diagnosis.derivation.sheet import Sheet, Side
 from graders.notation import Node, NotationError, parse, walk
 
 _NUMBERED = re.compile(r"([a-zA-Z])_?\{?([0-9₀-₉])\}?(?:\(\w\))?")

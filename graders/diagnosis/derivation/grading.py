@@ -1,5 +1,6 @@
 """From the rulings on a derivation's formulas to its findings and its credit."""
 
+import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,19 +11,21 @@ from graders.checking import Derivative, Exercise
 from graders.diagnosis.assessment import Assessment, Finding
 from graders.diagnosis.credit import DEFAULT_CREDITS, SLIPS, credit_for
 from graders.diagnosis.derivation.carrying import follows
-from graders.diagnosis.derivation.chains import Sheet
 from graders.diagnosis.derivation.claims import Claim, Ruling
 from graders.diagnosis.derivation.judging import Judge
 from graders.diagnosis.derivation.naming import name_mistake, sentence
 from graders.diagnosis.derivation.progress import shows_steps
 from graders.diagnosis.derivation.ruling import unreadable
 from graders.diagnosis.derivation.setting import Setting, setting_for
+from graders.diagnosis.derivation.sheet import Sheet
 from graders.diagnosis.derivation.steps import line_of, steps_of
 from graders.diagnosis.evidence import counterexample, digest
 from graders.diagnosis.messages import finding
 from graders.diagnosis.mistake import Mistake
 from graders.errors import ExerciseError
-from graders.notation import NotationError
+from graders.notation import NotationError, walk
+
+log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 20_000
 MAX_FORMULAS = 300
@@ -53,8 +56,13 @@ def assess_derivation(
     if refusal := _refusal(text):
         assessment = Assessment(name, False, 0, (refusal,), refusal.name == "unreadable")
     else:
-        with np.errstate(all="ignore"):
-            assessment = _Marker(setting_for(exercise, seed), credits, model, mistakes).mark(text)
+        marker = _Marker(setting_for(exercise, seed), credits, model, mistakes)
+        try:
+            with np.errstate(all="ignore"):
+                assessment = marker.mark(text)
+        except Exception:  # a fault of ours goes to the teacher, and costs the student nothing
+            log.exception("A derivation could not be marked.")
+            assessment = Assessment(name, False, 0, (finding("unreadable"),), needs_review=True)
     credit = credit_for(assessment.mistakes, credits)
     return replace(assessment, name=name, credit=credit, source=text[:MAX_CHARACTERS])
 
@@ -82,6 +90,7 @@ class _Marker:
         self.setting, self.credits, self.model, self.mistakes = setting, credits, model, mistakes
         self.findings: list[Finding] = []
         self.false_claims: list[Claim] = []
+        self.named = 0
 
     def mark(self, text: str) -> Assessment:
         setting = self.setting
@@ -121,7 +130,7 @@ class _Marker:
         return ruling
 
     def _named(self, ruling: Ruling) -> Ruling:
-        claim, earlier = ruling.claim, self.false_claims
+        claim, earlier, line = ruling.claim, self.false_claims, ruling.side.line
         assert claim is not None
         known = {each.name for each in self.findings}
         scope = self.setting.scope(self.setting.draws[0], claim.definitions)
@@ -133,17 +142,19 @@ class _Marker:
                 if not credit_for([each.name for each in found], self.credits):
                     self.findings = [replace(found[0], line=self.findings[0].line)]
             return carried
-        if earlier and (not credit_for(known, self.credits) or len(known) >= MOST_NAMED):
+        self.named += 1
+        if self.named > MOST_NAMED:
+            self.findings += [] if "unrecognised" in known else [finding("unrecognised", line=line)]
             return ruling
         found = name_mistake(self.setting, ruling, self.model, self.mistakes)
         names = {each.name for each in found}
-        if earlier and names <= known:
+        if earlier and names <= known - {"unrecognised"}:
             return carried
-        if ruling.side.touches_prose and names & {"unrecognised", "shape"}:
+        if doubt := _doubt(ruling, names):
             self.false_claims = earlier
-            message = "the words and the maths run together here; put the formula on its own line"
-            return unreadable(ruling.side, NotationError(message))
-        self.findings += [replace(f, line=ruling.side.line) for f in found if f.name not in known]
+            return unreadable(ruling.side, NotationError(doubt))
+        if not earlier or credit_for(known, self.credits):  # else the first mistake says it all
+            self.findings += [replace(each, line=line) for each in found if each.name not in known]
         return replace(ruling, note=found[0].title)
 
     def _with_example(self, assessment: Assessment, result: Ruling) -> Assessment:
@@ -157,6 +168,20 @@ class _Marker:
         return replace(
             assessment, counterexample=counterexample(exercise, values), behaviour=digest(values)
         )
+
+
+def _doubt(ruling: Ruling, names: set[str]) -> str:
+    """Why a false formula with no plain slip in it may have been misread, if it may."""
+    if ruling.side.touches_prose and names & {"unrecognised", "shape"}:
+        return "the words and the maths run together here; put the formula on its own line"
+    reaches = (
+        (node.args[0] for node in walk(ruling.claim.tree) if node.op == "derivative")
+        if ruling.claim
+        else ()
+    )
+    if not names <= set(SLIPS) and any(body.op in ("mul", "transpose") for body in reaches):
+        return "it is unclear how far a derivative reaches here; put it in brackets, as in (∇u)"
+    return ""
 
 
 def _with_layout_checked(setting: Setting, rulings: list[Ruling]) -> list[Ruling]:

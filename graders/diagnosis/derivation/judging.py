@@ -5,18 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from graders.diagnosis.derivation import sentences
-from graders.diagnosis.derivation.chains import Chain, Sheet, Side
 from graders.diagnosis.derivation.claims import Claim, Ruling
 from graders.diagnosis.derivation.comparing import holds
 from graders.diagnosis.derivation.formulas import Formulas
 from graders.diagnosis.derivation.glossary import Glossary, symbol_of
 from graders.diagnosis.derivation.ruling import (
+    assigns_operand,
     holds_if_symmetric,
     rule,
     rule_on_definition,
     unreadable,
 )
 from graders.diagnosis.derivation.setting import F, Setting
+from graders.diagnosis.derivation.sheet import Chain, Sheet, Side
 from graders.notation import Node, NotationError, name, number, symbols
 
 
@@ -41,6 +42,8 @@ class Judge:
         self._mentions: list[tuple[Chain, Node]] = []
         self._definitions: list[tuple[Chain, Claim]] = []
         self._defined_early: set[Side] = set()
+        self._special_cases: set[int] = set()  # lines such as "for n = 2, ..."
+        self._is_solving = False
 
     def run(self) -> list[Ruling]:
         for *scales, step in self.formulas.steps:
@@ -56,7 +59,7 @@ class Judge:
                 self._extend(self._continued(chain), chain, chain.sides)
             elif len(chain.sides) > 1 or (later and later[0].sides[0].relation):
                 self._begin(chain)
-            elif chain.in_sentence or sentences.is_label(self.sheet, chain):
+            elif sentences.only_mentions(self.sheet, chain, may_carry_on=not self._result):
                 self._mention(chain, chains[place - 1])
             else:
                 self._lone(chain, is_last=not later)
@@ -165,15 +168,16 @@ class Judge:
             return True
         if symbol_of(claim.head) == "delta":
             return claim.tree in (number(0), number(1))
+        if chain.in_sentence and assigns_operand(self.setting, claim):
+            self._special_cases.add(claim.side.line)
+        if claim.side.line in self._special_cases:
+            return True
         is_supposed = sentences.is_supposed(self.sheet, chain)
         if not (result := self._result):
             return is_supposed and holds_if_symmetric(self.setting, claim)
-        is_solved = claim.tree == number(0) or claim.head == name(self.setting.variable)
-        return (
-            is_supposed
-            or is_solved
-            or sentences.turns_to_solving(self.sheet, result.side.start, chain)
-        )
+        self._is_solving |= claim.tree == number(0) or claim.head == name(self.setting.variable)
+        self._is_solving |= sentences.turns_to_solving(self.sheet, result.side.start, chain)
+        return is_supposed or self._is_solving
 
     def _lone(self, chain: Chain, *, is_last: bool) -> None:
         """A formula on a line of its own is the result, or else a step whose head is left out."""
@@ -220,7 +224,7 @@ class Judge:
         ]
         for chain, claim in self._definitions[::-1]:
             head = claim.head.with_args(target) if claim.head.op == "index" else target
-            is_customary = self.glossary.customary.get(symbol_of(claim.head)) == target
+            is_customary = self.glossary.customary.get(claim.head.text) == target
             candidates.append((chain, self._claim(claim.side, head, claim.tree), is_customary))
         for chain, claim, is_meant in candidates:
             ruling = rule(self.glossary, claim, chain)

@@ -6,10 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from graders.checking import Draw
-from graders.diagnosis.assessment import Array, Finding
+from graders.diagnosis.assessment import Array
 from graders.diagnosis.credit import SLIPS
 from graders.diagnosis.derivation.claims import Claim, Ruling
 from graders.diagnosis.derivation.comparing import close
@@ -132,10 +130,11 @@ def _if_symmetric(setting: Setting, claim: Claim, *, exact: bool) -> Findings:
     with suppress(NotationError):
         truths, theirs = _values(setting, claim, draws)
         found = slips(theirs, [[truth] for truth in truths], [draw.inputs for draw in draws])
-        if found is not None and not (exact and found) and theirs[0].shape == truths[0].shape:
-            if all(each.name in SLIPS for each in found):
-                even_then = (replace(each, detail=f"Even then: {each.detail}") for each in found)
-                return finding("assumed-symmetric"), *even_then
+        if found is None or (exact and found) or theirs[0].shape != truths[0].shape:
+            return ()
+        if all(each.name in SLIPS for each in found):
+            even_then = (replace(each, detail=f"Even then: {each.detail}") for each in found)
+            return finding("assumed-symmetric"), *even_then
     return ()
 
 

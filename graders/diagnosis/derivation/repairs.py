@@ -21,7 +21,6 @@ from graders.notation import (
     transpose,
     walk,
 )
-
 from graders.notation.evaluation import Scope
 
 # Bounds the cost for a long formula. Those left out are pairs of mistakes, which come last.

@@ -4,8 +4,6 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from graders.checking import Draw
-from graders.diagnosis.derivation.chains import Chain, Side
 from graders.diagnosis.derivation.claims import Claim, Ruling
 from graders.diagnosis.derivation.comparing import (
     PLAIN,
@@ -14,12 +12,12 @@ from graders.diagnosis.derivation.comparing import (
     close,
     holds,
     holds_to_first_order,
-    paired,
 )
 from graders.diagnosis.derivation.general import holds_in_general, scalar_scope
 from graders.diagnosis.derivation.glossary import Glossary
 from graders.diagnosis.derivation.progress import has_calculus
 from graders.diagnosis.derivation.setting import Setting, differential
+from graders.diagnosis.derivation.sheet import Chain, Side
 from graders.notation import (
     Node,
     NotationError,
@@ -33,7 +31,6 @@ from graders.notation import (
     total,
     walk,
 )
-from graders.notation.values import Array
 from graders.notation.vocabulary import glyph
 
 _NUMPY = re.compile(r"@|\.T\b")
@@ -83,11 +80,15 @@ def rule(glossary: Glossary, claim: Claim, chain: Chain) -> Ruling:
         return unreadable(side, NotationError(message, max(side.text.find(symbol), 0)))
     if error and (not isinstance(error, ShapeError) or _may_broadcast(side)):
         return unreadable(side, error)
-    if head.op == "name" and head.text in glossary.setting.names and head.text not in symbols(tree):
+    if assigns_operand(glossary.setting, claim):
         message = f"{glyph(head.text)} already has a meaning here; choose another letter"
         return unreadable(side, NotationError(message))
+    if any(node.op == "index" and node.text[0].isdigit() for node in walk(tree)):
+        return unreadable(
+            side, NotationError("this must hold for every size, so use Σ and an index")
+        )
     if any(each.touches_prose for each in chain.sides):
-        claim = replace(claim, side=replace(side, touches_prose=True))
+        claim = replace(claim, side=side._replace(touches_prose=True))
     return Ruling(claim.side, "wrong", claim=claim, is_result=result)
 
 
@@ -101,6 +102,12 @@ def rule_on_definition(glossary: Glossary, claim: Claim) -> Ruling:
             is_sure = isinstance(error, ShapeError) and not _may_broadcast(side)
             return Ruling(side, "wrong", claim=claim) if is_sure else unreadable(side, error)
     return Ruling(side, "definition", claim=claim)
+
+
+def assigns_operand(setting: Setting, claim: Claim) -> bool:
+    """As in A = I or n = 2, and not as in A = Aᵀ."""
+    symbol = claim.head.text
+    return claim.head.op == "name" and symbol in setting.names - symbols(claim.tree)
 
 
 def holds_if_symmetric(setting: Setting, claim: Claim) -> bool:
@@ -149,8 +156,6 @@ def is_result(glossary: Glossary, claim: Claim) -> bool:
     """Its head is what the exercise asks for, and its other side has nothing left to work out."""
     abbreviations = {key: tree for key, tree in claim.definitions.items() if key != "f"}
     if has_calculus(expand(claim.tree, abbreviations)):
-        return False
-    if any(has_calculus(claim.definitions.get(f"{s}_", name(s))) for s in symbols(claim.tree)):
         return False
     if claim.head == glossary.setting.target:
         return True

@@ -2,7 +2,7 @@
 
 import re
 
-from graders.diagnosis.derivation.chains import Chain, Sheet
+from graders.diagnosis.derivation.sheet import Chain, Sheet
 
 _DENIAL = re.compile(
     r"(?i)(?:not|n't|never)\s+(?:(?:simply|just|true|that|write|say|use|assume|have|get)\s+)*[$`]?$"
@@ -11,6 +11,10 @@ _SUPPOSITION = re.compile(r"(?i)\b(?:if|when|unless|would|were|case|wenn|falls|s
 _SOLVING = re.compile(r"(?i)\b(?:set\b|setting|solv|minim|optim|stationary|critical|normal eq)")
 _ANNOUNCEMENT = re.compile(
     r"(?i)(?:gradient|hessian|jacobian|answer|result|derivative)[^,.=]*(?:\bis|:)[\s$`\\(]*$"
+)
+_CARRYING_ON = re.compile(
+    r"(?i)^\W*(?:(?:so|and|then) )?(?:this|which|that|we)\s+"
+    r"(?:gives|equals|becomes|yields|simplifies to|get|obtain)[\s:$`]*$"
 )
 _WHERE = re.compile(r"[\s,$]*(?:\\\w+\{?\s*)*(?:where|with)\b")
 _DERIVATIVE_OF = re.compile(
@@ -33,9 +37,14 @@ def turns_to_solving(sheet: Sheet, since: int, chain: Chain) -> bool:
     return bool(_SOLVING.search(sheet.text, since, chain.sides[-1].start))
 
 
-def is_label(sheet: Sheet, chain: Chain) -> bool:
-    end = chain.sides[-1].end
-    return sheet.text[end : end + 9].lstrip(" $`").startswith(":")
+def only_mentions(sheet: Sheet, chain: Chain, *, may_carry_on: bool) -> bool:
+    """It labels what follows, or stands in a sentence other than "this gives ..."."""
+    side = chain.sides[0]
+    rest_of_line = sheet.text[side.end : side.end + 80].partition("\n")[0].lstrip(" $`")
+    carries_on = (
+        may_carry_on and _CARRYING_ON.search(chain.lead_in) and not rest_of_line.strip(" .")
+    )
+    return rest_of_line.startswith(":") or (chain.in_sentence and not carries_on)
 
 
 def is_announced(sheet: Sheet, chain: Chain) -> bool:

@@ -1,8 +1,8 @@
 """What an exercise gives a derivation: its symbols, and their values on each draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from graders.notation.values import Value, lift, lower
 from graders.notation.vocabulary import glyph
 
 F = name("f")
+_MOST_SCOPES, _MOST_REMEMBERED = 64, 1000
 _OTHER_NAMES_OF_F = ("L", "F", "E", "C", "J", "ell")
 
 
@@ -48,7 +49,8 @@ class Setting:
         }
         known = {*self.names, *self.stated, "g", "H", "J"}
         self.symbols = frozenset(known | {glyph(symbol) for symbol in known})
-        self._scopes: dict[Draw, Scope] = {}
+        self._base = cache(self._measured)
+        self._known: Callable[..., dict[Node, Value]] = lru_cache(_MOST_SCOPES)(lambda *_: {})
 
     def _customary(self) -> dict[str, Node]:
         """What these letters mean until a student says otherwise."""
@@ -74,16 +76,13 @@ class Setting:
         return self.exercise.special_draws(self.seed, symmetric=True)
 
     def scope(self, draw: Draw, definitions: Mapping[str, Node]) -> Scope:
-        if draw not in self._scopes:
-            self._scopes[draw] = self._measured(draw)
-        base = self._scopes[draw]
-        return Scope(
-            base.values,
-            definitions,
-            self.variable,
-            functions=base.functions,
-            known=dict(base.known),
-        )
+        """Scopes with the same definitions share what they have worked out, across a class."""
+        base = self._base(draw)
+        known = self._known(draw, tuple(definitions.items()))
+        if not known or len(known) > _MOST_REMEMBERED:
+            known.clear()
+            known.update(base.known)
+        return Scope(base.values, definitions, self.variable, functions=base.functions, known=known)
 
     def _measured(self, draw: Draw) -> Scope:
         """A scope that already knows the derivatives that nearly every derivation writes."""
@@ -91,7 +90,8 @@ class Setting:
         direction = np.random.default_rng([self.seed, *x.shape]).standard_normal(x.shape)
         if self.exercise.operands[self.variable].symmetric or draw in self.symmetric_draws:
             direction = (direction + direction.T) / 2
-        values = {key: lift(value) for key, value in {**draw.sizes, **draw.inputs}.items()}
+        values = {key: lift(size) for key, size in draw.sizes.items()}
+        values |= {key: lift(value) for key, value in draw.inputs.items()}
         values["d" + self.variable] = lift(direction)
         functions = {} if self.exercise.tree else {"f": self._objective}
         scope = Scope(values, self.stated, self.variable, functions=functions)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from graders.diagnosis.assessment import Step
-from graders.diagnosis.derivation.chains import Sheet, Side
 from graders.diagnosis.derivation.claims import Ruling
 from graders.diagnosis.derivation.formulas import Formulas
+from graders.diagnosis.derivation.sheet import Sheet, Side
 from graders.notation import Node, to_mathml
 
 # A line shows the first of these that any of its formulas got.

@@ -82,7 +82,7 @@ def release(assignment: Name) -> None:
     from graders.course.source import load_assignment
 
     loaded = load_assignment(_course(), assignment)
-    folder = release(loaded)
+    folder = release(loaded, typer.echo)
     typer.echo(f"{assignment} is sound, and is worth {loaded.max_score:g} points.")
     typer.echo(f"The students' version is in {folder}")
 

@@ -36,6 +36,7 @@ def write_autograded(
     replace_file(folder / f"{notebook.name}.ipynb", json.dumps(document).encode())
     for name, path in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).unlink(missing_ok=True)  # stock nbgrader leaves its copies read-only
         shutil.copyfile(path, folder / name)
 
 

@@ -110,7 +110,7 @@ def _graded(
         return
     course = assignment.course
     count = min(course.settings.workers or available_cores(), len(pending))
-    # Each sandbox pays for an import once, so it pays off when more students than that use it.
+    # Every sandbox makes these imports, so they pay only if more students need them.
     warm = [module for module, users in count_imports(assignment, pending).items() if users > count]
     with contextlib.ExitStack() as stack:
         sandboxes = [

@@ -13,7 +13,6 @@ from graders.course.exercises import Grader, Question, run_grader_cell
 from graders.course.marks import Detail, Mark
 from graders.diagnosis import assess, compare_parts
 from graders.diagnosis.assessment import Assessment
-from graders.diagnosis.credit import credit_for
 from graders.diagnosis.messages import finding
 from graders.errors import ExerciseError
 from graders.pages import panel_html, statement_html
@@ -79,9 +78,10 @@ class Judge:
         credits = self.assignment.course.settings.credits
         if isinstance(answer, _Missing) and isinstance(question.model_answer, str):
             reason = answer.reason
-            credit = credit_for([reason.name], credits)
-            found = (finding(reason.name, reason.detail, reason.line),)
-            return Assessment(question.name, False, credit, found, source=answer.source)
+            # Where Python stumbles over the quotes, a person can still read the derivation.
+            held = reason.name != "unanswered"
+            found = (finding("unreadable" if held else reason.name, reason.detail, reason.line),)
+            return Assessment(question.name, False, 0, found, held, answer.source)
         seed = self.assignment.seed(question.name)
         options = {"name": question.name, "credits": credits, **question.options, "seed": seed}
         return assess(question.exercise, answer, **options)

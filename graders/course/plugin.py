@@ -63,7 +63,7 @@ def _generate_assignment(converter: Any, course: Course, name: str) -> None:
         return
     # An assignment with none of our exercises is released on nbgrader's terms.
     ours = any(notebook.having(Role.GRADER) for notebook in assignment.notebooks)
-    converter.log.info("Wrote %s", release(assignment, prove=ours))
+    converter.log.info("Wrote %s", release(assignment, converter.log.warning, prove=ours))
 
 
 def _autograde(converter: Any, course: Course, name: str) -> None:

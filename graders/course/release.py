@@ -1,6 +1,6 @@
 """Prove an assignment sound, then write the students' version."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import nbformat
@@ -13,16 +13,18 @@ from graders.course.grading import run_notebook
 from graders.course.judging import Judge
 from graders.course.leaks import find_leaks
 from graders.course.recovery import as_written
-from graders.diagnosis import audit
+from graders.diagnosis import audit, cautions
 from graders.errors import ExerciseError
 from graders.sandbox import Sandbox, confinement_problem
 
 
-def release(assignment: Assignment, *, prove: bool = True) -> Path:
+def release(assignment: Assignment, warn: Callable[[str], None], *, prove: bool = True) -> Path:
     """Nothing is written unless the assignment is sound. Leaks are looked for in any case."""
     course = assignment.course
     with course.lock():
-        faults = list(find_leaks(assignment)) + (list(find_faults(assignment)) if prove else [])
+        faults = list(find_leaks(assignment)) + (
+            list(find_faults(assignment, warn)) if prove else []
+        )
         if faults:
             raise ExerciseError("\n".join(dict.fromkeys(faults)))
         with open_gradebook(course) as gradebook:
@@ -45,32 +47,31 @@ def write_release(assignment: Assignment) -> Path:
     return folder
 
 
-def find_faults(assignment: Assignment) -> Iterator[str]:
+def find_faults(assignment: Assignment, warn: Callable[[str], None]) -> Iterator[str]:
     # These notebooks are the teacher's own, so they may run where nothing can be confined.
     confined = assignment.course.settings.confined and not confinement_problem()
     with assignment.sandbox(confined=confined) as sandbox, learn(assignment) as graders:
         judge = Judge(assignment, graders)
-        unsound = [fault for each in assignment.notebooks for fault in _weak_exercises(judge, each)]
+        unsound = [
+            fault for each in assignment.notebooks for fault in _weak_exercises(judge, each, warn)
+        ]
         yield from unsound
         for notebook in [] if unsound else assignment.notebooks:
             yield from _model_faults(judge, sandbox, notebook)
             yield from _blank_faults(judge, sandbox, notebook)
 
 
-def _weak_exercises(judge: Judge, notebook: Notebook) -> Iterator[str]:
+def _weak_exercises(judge: Judge, notebook: Notebook, warn: Callable[[str], None]) -> Iterator[str]:
     for cell in notebook.having(Role.GRADER):
         for question in judge.graders[cell].questions:
-            options = {
-                name: question.options[name]
-                for name in question.options.keys() & {"model", "mistakes", "reference"}
-            }
             try:
-                reasons = audit(
-                    question.exercise, seed=judge.assignment.seed(question.name), **options
-                )
+                seed = judge.assignment.seed(question.name)
+                reasons = audit(question.exercise, seed=seed, **question.options)
             except ExerciseError as error:
                 reasons = [str(error)]
             yield from (f"{notebook.label(cell)}: {reason}" for reason in reasons)
+            for caution in cautions(question.exercise):
+                warn(f"{notebook.label(cell)}: {caution}")
 
 
 def _model_faults(judge: Judge, sandbox: Sandbox, notebook: Notebook) -> Iterator[str]:

@@ -16,6 +16,10 @@ from graders.course.marks import Graded
 from graders.errors import GradmarkError
 from graders.sandbox import Sandbox
 
+# Exercises hold the instructor's functions, which cannot be pickled, so workers must inherit them.
+# Only Linux forks safely; elsewhere the workers are threads.
+CAN_FORK = sys.platform == "linux"
+
 _worker = threading.local()
 
 
@@ -32,21 +36,19 @@ def grade_all(
             yield grade_student(judge, sandboxes[0], student, digest)
         return
     lifeline = os.pipe()
-    # Exercises hold the instructor's functions, which cannot be pickled: workers must inherit them.
-    forking = sys.platform == "linux"
-    context = multiprocessing.get_context("fork") if forking else None
+    context = multiprocessing.get_context("fork") if CAN_FORK else None
     turns: Any = context.SimpleQueue() if context else queue.SimpleQueue()
     for turn in range(len(sandboxes)):
         turns.put(turn)
 
     def start() -> None:
         _worker.judge, _worker.sandbox = judge, sandboxes[turns.get()]
-        if forking:
+        if CAN_FORK:
             _follow_parent(*lifeline)
 
     pool = (
         ProcessPoolExecutor(len(sandboxes), context, start)
-        if forking
+        if CAN_FORK
         else ThreadPoolExecutor(len(sandboxes), initializer=start)
     )
     try:

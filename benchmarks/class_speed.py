@@ -1,0 +1,110 @@
+"""Time `gradmark grade` against stock nbgrader: python -m benchmarks.class_speed --help"""
+
+import argparse
+import compileall
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import nbformat
+import psutil
+
+import graders
+from benchmarks.classroom import class_answers
+from benchmarks.stock_course import plain_notebook
+from graders.course.demo import hand_in
+from graders.course.folder import Course
+from graders.course.scaffold import init_course
+from graders.course.source import load_assignment
+
+ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
+def run(folder, *command):
+    return subprocess.run(command, cwd=folder, env=ENVIRONMENT, check=True, capture_output=True)
+
+
+def timed(folder, *commands):
+    start = time.perf_counter()
+    for command in commands:
+        run(folder, *command.split())
+    return time.perf_counter() - start
+
+
+def judge_peak_mb(folder):
+    """The judge and its workers together, counting shared pages once. Polling slows the run."""
+    command = ["gradmark", "grade", "ps1", "--force"]
+    judge = psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    peak = 0
+    while judge.poll() is None:
+        with suppress(psutil.Error):
+            workers = [each for each in judge.children() if each.cmdline() == judge.cmdline()]
+            peak = max(peak, sum(each.memory_full_info().pss for each in [judge, *workers]))
+        time.sleep(0.2)
+    return peak / 2**20
+
+
+def make_class(folder, students, seed):
+    init_course(folder)
+    course = Course.at(folder)
+    run(folder, "gradmark", "release", "ps1")
+    (notebook,) = load_assignment(course, "ps1").notebooks
+    answers = list(class_answers(notebook, students, seed))
+    for number, each in enumerate(answers):
+        hand_in(course.submitted(f"s{number:04}", "ps1") / "ps1.ipynb", notebook, each)
+    return notebook, answers
+
+
+def stock_seconds(folder, notebook, answers):
+    def save(path, document):
+        path.mkdir(parents=True)
+        nbformat.write(document, path / "ps1.ipynb")
+
+    save(folder / "source" / "ps1", plain_notebook(notebook))
+    run(folder, "nbgrader", "generate_assignment", "ps1")
+    for number, each in enumerate(answers):
+        save(folder / "submitted" / f"s{number}" / "ps1", plain_notebook(notebook, each))
+    return timed(folder, "nbgrader autograde ps1", "nbgrader generate_feedback ps1")
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--students", type=int, default=300)
+    parser.add_argument("--stock", type=int, default=24, help="students timed on stock; 0 skips it")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--memory", action="store_true", help="grade again, watching memory")
+    options = parser.parse_args()
+    size = options.students
+    compileall.compile_dir(Path(graders.__file__).parent, quiet=1)
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = Path(scratch, "ours")
+        notebook, answers = make_class(ours, size, options.seed)
+        seconds = timed(ours, "gradmark grade ps1")
+        results = json.loads(run(ours, "gradmark", "export", "ps1", "--format", "json").stdout)
+        assert sum(each["score"] is not None for each in results) == size
+        marks = [answer for each in results for answer in each["answers"]]
+        wrong = sum(each["score"] < each["max_score"] for each in marks) / len(marks)
+        print(f"{size} students, {wrong:.0%} of answers wrong, {os.cpu_count()} cores")
+        print(f"gradmark grade   {seconds:6.1f} s, {1000 * seconds / size:.1f} ms a student")
+        print(f"unchanged rerun  {timed(ours, 'gradmark grade ps1'):6.1f} s")
+        print(f"export           {timed(ours, 'gradmark export ps1'):6.1f} s")
+        print(f"gradmark --help  {timed(ours, 'gradmark --help'):6.2f} s")
+        if options.memory:
+            print(f"judge's memory   {judge_peak_mb(ours):6.0f} MB")
+        if options.stock:
+            # Two class sizes, so that stock's start-up is counted once and not multiplied.
+            few = stock_seconds(Path(scratch, "few"), notebook, answers[:2])
+            many = stock_seconds(Path(scratch, "many"), notebook, answers[: options.stock])
+            each = (many - few) / (options.stock - 2)
+            stock = few + each * (size - 2)
+            print(f"stock nbgrader   {stock:6.1f} s, projected from {each:.2f} s a student")
+            print(f"speed-up         {stock / seconds:6.1f}×")
+
+
+if __name__ == "__main__":
+    main()

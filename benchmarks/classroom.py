@@ -1,0 +1,47 @@
+"""A class of textually different ps1 submissions, about 30% of whose answers are wrong."""
+
+import json
+import random
+import re
+import tomllib
+from pathlib import Path
+
+from graders.course.assignment import DERIVATION_SUFFIX, Role
+from graders.course.demo import derivation_cell
+from graders.course.scaffold import SHIPPED
+
+SAMPLES = Path(__file__).parents[1] / "tests" / "answers"
+WRONG_SHARE = 0.3
+
+
+def answer_pools(notebook):
+    """For each answer cell, its right texts and its wrong texts."""
+    pools = {cell.id: ([], []) for cell in notebook.having(Role.ANSWER)}
+    for cell in notebook.having(Role.ANSWER):
+        is_derivation = cell.id.endswith(DERIVATION_SUFFIX)
+        pools[cell.id][0].append(cell.model.split('"""')[1] if is_derivation else cell.model)
+    for name, texts in tomllib.loads((SHIPPED / "demo_answers.toml").read_text()).items():
+        pools[name][1].extend(texts)
+    for file, suffix in [("code.jsonl", ""), ("derivations.jsonl", DERIVATION_SUFFIX)]:
+        for row in map(json.loads, (SAMPLES / file).read_text().splitlines()):
+            if pool := pools.get(row["exercise"] + suffix):
+                pool[row["verdict"] != "correct"].append(row.get("code") or row["text"])
+    return pools
+
+
+def class_answers(notebook, size, seed):
+    pools, rng = answer_pools(notebook), random.Random(seed)
+    for student in range(size):
+        yield {
+            name: personalise(name, rng.choice(pool[rng.random() < WRONG_SHARE]), student, rng)
+            for name, pool in pools.items()
+        }
+
+
+def personalise(name, text, student, rng):
+    """No two cells are the same text or the same syntax tree, so no cache can flatter us."""
+    if name.endswith(DERIVATION_SUFFIX):
+        spaced = re.sub(r" ", lambda _: " " * rng.randint(1, 4), text)
+        return derivation_cell(name, f"This is my attempt number {student}.\n{spaced.strip()}")
+    own = rf'\1\n    attempt_{student} = "{rng.random()}"'
+    return re.sub(rf"(def {name}\(.*\):)", own, text.rstrip()) + f"\n# student {student}"

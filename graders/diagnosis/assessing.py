@@ -116,10 +116,11 @@ def _complaint(exercise: Exercise, public: Sequence[Outcome]) -> Findings:
 def _beside_symptom(causes: Findings, shown: Finding, misfit: str) -> Findings:
     """An error stays in view beside its cause. A wrong shape or value goes without saying."""
     if misfit and shown.name == "raises":
-        shown = replace(shown, detail=f"{misfit} {shown.detail}")
+        shown = replace(shown, detail=misfit)  # NumPy's own words for it are hard to read
     if not causes:
         return (shown,)
-    return (*causes, replace(shown, hint="")) if shown.name in SYMPTOMS else causes
+    line = None if any(cause.line == shown.line for cause in causes) else shown.line
+    return (*causes, replace(shown, hint="", line=line)) if shown.name in SYMPTOMS else causes
 
 
 def _with(base: Assessment, findings: Findings, credits: Mapping[str, float]) -> Assessment:

@@ -10,7 +10,7 @@ from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings
 from graders.diagnosis.mistake import Mistake
 from graders.diagnosis.repair.verify import Repair
-from graders.diagnosis.rules import convenient
+from graders.diagnosis.rules import convenient, expected
 
 
 @dataclass
@@ -26,6 +26,9 @@ class Inquiry:
     def causes(self) -> Findings:
         """The mistakes that explain the answer on every draw, with their lines where known."""
         subject, seed = self.subject, self.seed
+        if (arrays := self.evidence.arrays) and not any(array.any() for array in arrays):
+            # Almost any edit would be as good an account of zeros as any other.
+            return self._apply(partial(expected.instructors_mistake, self.mistakes))
         on_symmetric = partial(convenient.right_if_symmetric, subject, seed)
         if named := self._apply(*rules.plain_rules(self.model, self.mistakes, on_symmetric)):
             return self._apply(partial(self._locate, named)) or named

@@ -44,17 +44,18 @@ def preview(exercise: Exercise, subject: Subject) -> Clues:
         given = list(exercise.operands)
         if list(parameters) != given and sorted(parameters) == sorted(given):
             notes.append(f"The arguments arrive in this order: {', '.join(given)}.")
-        return Clues(_in_words(shapes[:MOST_CLUES], draw.sizes), tuple(notes))
+        return Clues(_in_words(shapes[:MOST_CLUES]), tuple(notes))
     return Clues()
 
 
-def _in_words(shapes: Sequence[Any], sizes: dict[str, int]) -> str:
-    names = {size: name for name, size in sizes.items()}
+def _in_words(shapes: Sequence[Any]) -> str:
     pieces = []
     for text, shape in shapes:
-        dims = " × ".join(names.get(size, str(int(size))) for size in shape[:MOST_CLUES])
+        dims = " × ".join(str(int(size)) for size in shape[:MOST_CLUES])
         pieces.append(f"`{text!s:.{LONGEST_QUOTE}}` {'is' if shape[1:] else 'has length'} {dims}")
-    return f"These shapes do not fit: {', '.join(pieces)}." if len(pieces) > 1 else ""
+    return (
+        f"On the example these shapes do not fit: {', '.join(pieces)}." if len(pieces) > 1 else ""
+    )
 
 
 def look(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Any, ...]:

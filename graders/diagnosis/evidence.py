@@ -41,7 +41,8 @@ class Evidence:
 
     @property
     def is_right(self) -> bool:
-        return bool(self.draws) and all(map(self.exercise.accepts, self.draws, self.values))
+        is_complete = 0 < len(self.draws) == len(self.values)
+        return is_complete and all(map(self.exercise.accepts, self.draws, self.values))
 
     @property
     def has_every_entry(self) -> bool:

@@ -57,21 +57,22 @@ def name_factor(factors: Array, inputs: Inputs, what: str) -> list[Finding] | No
     if _is_constant(ratios) and _round_factor(ratios[0]):
         return signs + _name_constant(ratios[0], what)
     laws = [
-        (float(rest[0]), law, slip)
+        (float(left[0]), law, slip)
         for law, slip in _size_laws(inputs, what)
-        if _is_constant(rest := ratios / law)
+        if _is_constant(left := ratios / law)
     ]
     for rest, _, slip in laws:
         if _round_factor(rest):
             return [*signs, slip, *_name_constant(rest, f"Apart from that, {what.lower()}")]
     if _is_constant(ratios):
         return signs + _name_constant(ratios[0], what)
-    for rest, law, slip in laws:
-        if law.min() > 1 and (size := _fixed_size(rest)):
-            detail = f"It divides by {size:g} whatever the size of the input."
-            return [*signs, finding("hard-coded-size", detail)]
-        return [*signs, slip, *_name_constant(rest, f"Apart from that, {what.lower()}")]
-    return None
+    if not laws:
+        return None
+    rest, law, slip = laws[0]
+    if slip.name == "mean-vs-sum" and law.min() > 1 and (size := _fixed_size(rest)):
+        detail = f"It divides by {size} whatever the size of the input."
+        return [*signs, finding("hard-coded-size", detail)]
+    return [*signs, slip, *_name_constant(rest, f"Apart from that, {what.lower()}")]
 
 
 def _is_constant(values: Array) -> bool:
@@ -121,6 +122,8 @@ def _size_laws(inputs: Inputs, what: str) -> Iterator[tuple[Array, Finding]]:
         yield a / b, miscount
         yield b / a, miscount
     for count, words in counts:
+        upside_down = f"{what} is multiplied by {words}, where it should be divided."
+        yield count**2, finding("constant-factor", upside_down)
         if count.min() > 1:
             off_by_one = finding("constant-factor", f"{what} is scaled by one less than {words}.")
             yield count / (count - 1), off_by_one

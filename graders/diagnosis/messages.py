@@ -43,7 +43,7 @@ MESSAGES = {
     ),
     "extra-term": (
         "Something is there that does not belong.",
-        "Trace each piece back to the objective. What does not depend on the variable has no slope.",
+        "Trace each piece back to the objective. A constant has no slope.",
     ),
     "missing-chain-factor": (
         "A factor from the chain rule is missing.",
@@ -91,7 +91,7 @@ MESSAGES = {
     ),
     "numerical-derivative": (
         "This computes the derivative without deriving it.",
-        "Return your own formula. Numerical methods are a fine way to test it, outside the function.",
+        "Return your own formula. You may test it numerically, outside the function.",
     ),
     "unreadable": (
         "This could not be read as mathematics.",

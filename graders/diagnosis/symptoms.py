@@ -60,6 +60,8 @@ def _entries_off(draw: Draw, value: Array) -> str:
     if draw.directions is not None or value.shape != draw.truth.shape or value.size < 2:
         return ""
     off = np.abs(value - draw.truth) > draw.tolerance
+    if not value.any():
+        return "On the example, every entry that you return is zero."
     if off.all():
         return "On the example, every entry is off."
     if off.ndim == 2 and len(off) == off.shape[1]:

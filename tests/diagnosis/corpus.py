@@ -70,6 +70,11 @@ def assess_code(name, code, *, with_model=True, seed=SEED, earlier_cell="", **op
     return assess(exercise, subject, seed=seed, model=model if with_model else None, **options)
 
 
+def assess_returning(name, expression, **options):
+    operands = ", ".join(exercise_and_model(name)[0].operands)
+    return assess_code(name, f"def {name}({operands}):\n    return {expression}", **options)
+
+
 def rows(file):
     lines = (ANSWERS / file).read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]

@@ -16,7 +16,7 @@ _EVIDENCE = {
     " a finite difference.",
     "nudges": "The result comes from moving the variable along each axis in turn: finite"
     " differences.",
-    "objective": "The result comes from differences between the objective's values at other points.",
+    "objective": "The result comes from differences of the objective at other points.",
     "complex": "The result comes from the imaginary part of a complex number: a complex step.",
 } | {key: f"The derivative is left to {title}." for key, title in LIBRARIES.items()}
 

@@ -16,8 +16,8 @@ from graders.diagnosis.assessment import Array
 from graders.diagnosis.numerical.libraries import DIFFERENTIATES, LIBRARIES
 from graders.diagnosis.repair.edit import SUMS, Changes, axes
 from graders.diagnosis.tracing.reach import is_students, nested_code, with_helpers
-from graders.diagnosis.tracing.replica import Replica, Run, Step, afterwards
-from graders.diagnosis.tracing.rewrite import HOOK, Site
+from graders.diagnosis.tracing.replica import OutOfSteps, Replica, Run, Step, afterwards
+from graders.diagnosis.tracing.rewrite import Site
 
 # A difference this small a share of its operands has cancelled. Wider steps show as nudges.
 CANCELLED = 0.01
@@ -103,6 +103,10 @@ def _telling_marks(
     x = np.asarray(arguments[0])
     nudged: dict[Site, set[int]] = {}
     run = replica.run(arguments, {s: partial(_note_nudges, x, nudged, s) for s in replica.sites})
+    if isinstance(run.error, OutOfSteps):
+        # Too long to follow to its end, which a formula on such small inputs hardly is.
+        stepping = (site for site, moved in nudged.items() if len(moved) > x.ndim)
+        yield from (Mark("nudges", site, {}) for site in stepping)
     if run.value is None:
         return
     size = float(np.abs(run.value).max())
@@ -153,7 +157,7 @@ def _cancels(step: Step) -> bool:
 def _is_objective_elsewhere(run: Run, site: Site | None, x: Array, objective: Array | None) -> bool:
     """Does this site call the student's own objective, at some point other than x?"""
     call = run.step_at(site)
-    if objective is None or not call or HOOK not in getattr(call.function, "__globals__", ()):
+    if objective is None or not call or not call.calls_helper:
         return False
     if not call.operands or np.shape(call.operands[0]) != x.shape or np.all(call.operands[0] == x):
         return False

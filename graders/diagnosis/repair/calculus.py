@@ -25,11 +25,15 @@ from graders.diagnosis.tracing.rewrite import Site
 
 @mends("sign", detail="A sign inside the expression is the wrong one.", scope="values")
 def inner_sign(scene: Scene) -> Iterator[Changes]:
-    for step in scene.run.steps:
-        if isinstance(step.site.node, ast.Call) and len(step.operands) == 1:
-            argument = step.operands[0]
-            if axes(argument) >= 0 and np.shape(argument) == np.shape(step.value):
-                yield {step.site: lambda function, value: function(-value)}
+    calls = [
+        step
+        for step in scene.run.steps
+        if isinstance(step.site.node, ast.Call) and len(step.operands) == 1
+        if axes(step.operands[0]) >= 0 and np.shape(step.operands[0]) == np.shape(step.value)
+    ]
+    # A helper's argument is to blame if it has a minus of its own. If not, look inside first.
+    for step in sorted(calls, key=lambda step: step.calls_helper and "-" not in step.site.text):
+        yield {step.site: lambda function, value: function(-value)}
     for step in scene.operations(*SUMS):
         yield {step.site: lambda operation, left, right: operation(left, -right)}
     for step in scene.operations("pow"):
@@ -117,6 +121,8 @@ def _multipliers(term: Any, factor: Any) -> Iterator[Callable[[Any, Any], Any]]:
     elif (axes(term), axes(factor)) == (2, 1) and len(factor) == len(term):
         yield lambda term, factor: term * factor[:, None]
         yield lambda term, factor: term / factor[:, None]
+    if (axes(term), axes(factor)) == (2, 1) and len(factor) == term.shape[1]:
+        yield operator.matmul
     if axes(factor) == 2 and axes(term) > 0:
         if len(factor) == len(term):
             yield lambda term, factor: factor.T @ term
@@ -143,13 +149,13 @@ def _lost_factors(scene: Scene, steps: list[Step]) -> Iterator[Changes]:
 @mends(
     "missing-chain-factor",
     "broadcasting",
-    detail="One number is added to every entry, where each needs its own.",
+    detail="One term of this sum has the wrong shape, and is stretched to fit.",
     scope="guess",
 )
-def number_for_vector(scene: Scene) -> Iterator[Changes]:
+def term_of_another_shape(scene: Scene) -> Iterator[Changes]:
     for step in filter(_is_broadcast, scene.operations(*SUMS)):
         terms = [term for term in map(scene.run.step_at, step.site.operands) if term]
-        yield from _lost_factors(scene, [term for term in terms if axes(term.value) == 0])
+        yield from _lost_factors(scene, [t for t in terms if axes(t.value) != len(scene.shape)])
 
 
 @mends("missing-chain-factor", detail="A term here lacks one of its factors.", scope="guess")

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graders.diagnosis.assessment import Array
 from graders.diagnosis.tracing.replica import Change, Replica, Run, Step, variables_in_scope
 from graders.diagnosis.tracing.rewrite import Site
 
@@ -27,7 +28,11 @@ class Scene:
     arguments: tuple[Any, ...]
     changes: Changes
     run: Run
-    has_right_shape: bool
+    shape: tuple[int, ...]  # of a right answer
+
+    @property
+    def has_right_shape(self) -> bool:
+        return shaped(self.run.value, self.shape) is not None
 
     def operations(self, *names: str) -> Iterator[Step]:
         """The steps that did one of these to two operands, the latest first."""
@@ -99,3 +104,10 @@ def axes(value: Any) -> int:
 
 def is_square(value: Any) -> bool:
     return axes(value) == 2 and bool(value.shape[0] == value.shape[1])
+
+
+def shaped(value: Array | None, shape: tuple[int, ...]) -> Array | None:
+    """The value in this shape, if it has it already or is a column of it."""
+    if value is None or value.shape not in (shape, (*shape, 1)):
+        return None
+    return value.reshape(shape)

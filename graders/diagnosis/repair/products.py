@@ -46,9 +46,10 @@ def transposes(scene: Scene) -> Iterator[Changes]:
     # Elsewhere a transpose may happen to mend a wrong axis, which is a different mistake.
     factors = {
         site
-        for step in scene.operations(*MATRIX_PRODUCTS, "solve")
+        for step in scene.operations(*MATRIX_PRODUCTS, "solve", "getitem")
         for site in (step.site.owner, *step.site.operands)
     }
+    factors |= {s.site for s in scene.operations(*MATRIX_PRODUCTS) if s.site.role == "term"}
     written = [step.site for step in matrices if _is_transpose(step)]
     for site in dict.fromkeys(written + [s.site for s in matrices if s.site in factors]):
         yield {site: TRANSPOSE}
@@ -71,8 +72,22 @@ def order(scene: Scene) -> Iterator[Changes]:
         inner = scene.run.step_at(step.site.operands[0])
         if inner and inner.name in MATRIX_PRODUCTS and inner.value is left:
             yield {step.site: instead(partial(_swap_with_neighbour, scene.replica, inner.site))}
+        for outer in scene.replica.sites:
+            if outer.operands[:1] == (step.site,) and _is_written(ast.MatMult, outer):
+                yield {  # the first of three factors goes last
+                    step.site: instead(lambda _, middle: middle),
+                    outer: instead(partial(_first_goes_last, scene.replica, step.site)),
+                }
     for step in scene.operations("outer"):
         yield {step.site: instead(lambda left, right: np.outer(right, left))}
+
+
+def _is_written(operator: type[ast.operator], site: Site) -> bool:
+    return isinstance(site.node, ast.BinOp) and isinstance(site.node.op, operator)
+
+
+def _first_goes_last(replica: Replica, inner: Site, middle: Any, last: Any) -> Any:
+    return middle @ last @ replica.latest(inner).operands[0]
 
 
 def _transposed_along_a_line(scene: Scene, *, gram: bool) -> Iterator[Changes]:
@@ -117,7 +132,7 @@ def star_for_product(scene: Scene) -> Iterator[Changes]:
     for step in stars:
         yield {step.site: instead(np.matmul)}
     if stars:
-        written = (s for s in scene.replica.sites if isinstance(getattr(s.node, "op", 0), ast.Mult))
+        written = (s for s in scene.replica.sites if _is_written(ast.Mult, s))
         yield {stars[0].site: _product} | dict.fromkeys(written, _product)
     for step in stars:
         if axes(step.operands[0]) == 2:

@@ -12,10 +12,10 @@ from graders.checking.calls import hushed
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.explain import could_be
 from graders.diagnosis.factors import fit
-from graders.diagnosis.repair.places import assembly_line, typed_size_line
-from graders.diagnosis.repair.edit import Changes, Family, Scene, combine
+from graders.diagnosis.repair.edit import Changes, Family, Scene, combine, shaped
 from graders.diagnosis.repair.families import FAMILIES
-from graders.diagnosis.repair.products import TRANSPOSE
+from graders.diagnosis.repair.places import assembly_line, typed_size_line
+from graders.diagnosis.repair.products import TRANSPOSE, transposes
 from graders.diagnosis.repair.rescale import Term, rescalings
 from graders.diagnosis.tracing.replica import Replica, Run
 
@@ -26,7 +26,7 @@ MOST_EDITS = 3
 MOST_LEADS = 4  # edits to build on, at each depth
 # With the names known, only a line is at stake, which is worth this share of the cost.
 SHARE_FOR_A_LINE = 0.3
-# These leave the shape right, so mending one beside a slip shows no progress. They are tried anyway.
+# These leave the shape right, so mending one beside a slip shows no progress. Try them anyway.
 SILENT_MISTAKES = ("inner_for_outer", "number_for_identity", "entry_for_array")
 
 
@@ -35,7 +35,7 @@ def search(
 ) -> dict[str, Any]:
     """Probe: look for a repair, of the mistakes in `names` if those are known.
 
-    `public` holds a draw or two, as `to_plain` gives them. `hidden` holds bare arguments, on which the
+    `public` holds a draw or two, from `to_plain`. `hidden` holds bare arguments, on which the
     repaired function is run for the judge.
     """
     with hushed():
@@ -108,6 +108,8 @@ class _Seeker:
 
     def find(self, start: _Attempt) -> _Attempt | None:
         """Breadth first, building only on edits that get past an error or mend the shape."""
+        if self.is_near(start.scene.run) and (found := self.without_slips(start)):
+            return found
         level = [start]
         for _ in range(MOST_EDITS):
             leads: list[_Attempt] = []
@@ -153,9 +155,13 @@ class _Seeker:
     def without_slips(self, attempt: _Attempt) -> _Attempt | None:
         if found := self.rescaled(attempt):
             return found
-        turned = {attempt.scene.run.steps[0].site: TRANSPOSE}
-        attempt = self.extended(attempt, "transposes", turned)
-        return attempt if self.is_right(attempt) else self.rescaled(attempt)
+        # Their own transposes come first, and the result as a whole last.
+        turns = [*transposes(attempt.scene), {attempt.scene.run.steps[0].site: TRANSPOSE}]
+        for turn in turns:
+            turned = self.extended(attempt, transposes.__name__, turn)
+            if self.is_right(turned):
+                return turned
+        return self.rescaled(turned)
 
     def rescaled(self, attempt: _Attempt) -> _Attempt | None:
         if not attempt.scene.has_right_shape:
@@ -177,12 +183,15 @@ class _Seeker:
     def scene(self, changes: Changes) -> Scene:
         self.attempts += 1
         run = self.replica.run(self.draw.args, changes)
-        fits = _shaped(self.draw, run.value) is not None
-        return Scene(self.replica, self.draw.args, changes, run, fits)
+        return Scene(self.replica, self.draw.args, changes, run, self.draw.shape)
 
     def measure(self, draw: Draw, changes: Changes) -> Array | None:
         self.attempts += 1
-        value = None if self.is_spent else _shaped(draw, self.replica.run(draw.args, changes).value)
+        value = (
+            None
+            if self.is_spent
+            else shaped(self.replica.run(draw.args, changes).value, draw.shape)
+        )
         return draw.project(value) if value is not None and np.isfinite(value).all() else None
 
     def is_right(self, attempt: _Attempt) -> bool:
@@ -208,11 +217,6 @@ def _safely(family: Family, scene: Scene) -> Iterator[Changes]:
         return
 
 
-def _shaped(draw: Draw, value: Array | None) -> Array | None:
-    fits = value is not None and value.shape in (draw.shape, (*draw.shape, 1))
-    return value.reshape(draw.shape) if fits and value is not None else None
-
-
 def _matches(draw: Draw, run: Run) -> bool:
-    value = _shaped(draw, run.value)
+    value = shaped(run.value, draw.shape)
     return value is not None and draw.matches(value)

@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from graders.diagnosis.repair.edit import ENTRYWISE, SUMS, Changes, Scene, axes, instead, mends
+from graders.diagnosis.repair.edit import (
+    ENTRYWISE,
+    MATRIX_PRODUCTS,
+    SUMS,
+    Changes,
+    Scene,
+    axes,
+    instead,
+    mends,
+)
 from graders.diagnosis.tracing.replica import Change, Replica, Step, afterwards
 
 REDUCTIONS = ("sum", "mean", "norm", "max", "amax", "softmax", "logsumexp", "std", "var")
@@ -115,6 +124,13 @@ def entry_for_array(scene: Scene) -> Iterator[Changes]:
         index = step.site.operands[1]
         if axes(step.operands[0]) == 1 and index and isinstance(index.node, ast.Constant):
             yield {step.site: instead(lambda array, _: array)}
+
+
+@mends("broadcasting", detail="One number is added to every entry.", scope="values")
+def inner_product_for_vector(scene: Scene) -> Iterator[Changes]:
+    for step in scene.operations(*MATRIX_PRODUCTS):
+        if step.site.role == "term" and axes(step.value) == 0 and axes(step.operands[0]) == 1:
+            yield {step.site: instead(lambda left, _: left)}
 
 
 @mends("unrecognised", detail="An array of integers drops the fractions that are stored in it.")

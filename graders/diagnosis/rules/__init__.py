@@ -39,6 +39,7 @@ def plain_rules(model: str | None, mistakes: Sequence[Mistake], on_symmetric: Ru
         partial(terms.slip_in_a_term, cautious=True),
         on_symmetric,
         partial(terms.slip_in_a_term, cautious=False),
+        terms.term_missing_in_places,
         layers.stopped_early,
         layers.skipped_a_layer,
         layers.forgot_a_weight,

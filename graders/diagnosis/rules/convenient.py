@@ -31,15 +31,18 @@ def right_if_symmetric(subject: Subject, seed: int, evidence: Evidence) -> Findi
     there = _ask(exercise, subject, draws)
     is_right = there.is_right or _counts_pairs_once(there)
     slips = () if is_right else scaled_or_transposed(there)
-    # A factor on top is a second slip. With symmetric inputs a transpose on top is no evidence.
-    is_slip = bool(slips) and all(s.name in SLIPS and s.name != "transpose" for s in slips)
+    # A slip on top counts too, but a transposed square matrix proves nothing on these inputs.
+    allowed = set(SLIPS) - ({"transpose"} if len(draws[0].shape) == 2 else set())
+    is_slip = bool(slips) and all(each.name in allowed for each in slips)
     if not (is_right or is_slip):
         return ()
     verb = "is" if len(names) == 1 else "are"
     title = f"Right only when {' and '.join(names)} {verb} symmetric."
     if slips:
         title = f"This assumes that {' and '.join(names)} {verb} symmetric."
-    even_then = [replace(each, detail=f"Even then: {each.detail}") for each in slips]
+    even_then = [
+        replace(each, detail=each.detail.replace("Your", "Even then, your")) for each in slips
+    ]
     return replace(finding("assumed-symmetric"), title=title), *even_then
 
 

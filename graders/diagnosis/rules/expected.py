@@ -94,14 +94,14 @@ def variant_of_model(model: str | None, evidence: Evidence) -> Findings:
         return ()
     known, units = table[theirs.size]
     cosines = np.maximum(np.abs(units @ _unit(theirs)), np.abs(units @ _unit(theirs.T)))
-    explanations = []
+    explanations: list[Findings] = []
     for place in np.flatnonzero(cosines > 1 - CLOSE**2)[:MOST_CANDIDATES]:
         slips = evidence.lawful_slips_from(partial(_parts, known[place].tree))
         if slips is not None:
-            explanations.append(distinct([*map(finding, known[place].names), *slips]))
+            explanations.append(tuple(distinct([*map(finding, known[place].names), *slips])))
             if len(explanations[-1]) == 1:
                 break
-    return tuple(min(explanations, key=len, default=()))
+    return min(explanations, key=len, default=())
 
 
 def model_with_a_part_lost(model: str | None, evidence: Evidence) -> Findings:

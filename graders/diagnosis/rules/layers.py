@@ -60,7 +60,7 @@ def _derivative_by(exercise: Derivative, inner: Node, draw: Draw) -> tuple[Array
     if tree is None or value.size > MOST_INNER_ENTRIES[exercise.order]:
         return ()
     objective = replace(exercise.objective, operands={INNER: Operand(value.shape)})
-    inputs = {**draw.sizes, **draw.inputs, INNER: value}
+    inputs: dict[str, Array | int] = {**draw.sizes, **draw.inputs, INNER: value}
     parts = derivative_of(_with_inner(tree, inner), objective, inputs, exercise.order)
     # Behind a linear layer, such as a trace, there is nothing to recognise.
     return tuple(part for part in parts if len(set(part.round(6).flat) - {0}) > 1 or part.size == 1)

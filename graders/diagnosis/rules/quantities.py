@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graders.checking import Derivative, Draw
 from graders.checking.draw import Unusable
@@ -15,7 +16,7 @@ from graders.diagnosis.explain import Findings
 from graders.diagnosis.factors import fit
 from graders.diagnosis.messages import finding
 
-Quantity = Callable[[Draw], Array]
+Quantity = Callable[[Draw], ArrayLike]
 
 # A second derivative in more entries than this costs too much to measure on a guess.
 MOST_ENTRIES = 20
@@ -35,7 +36,7 @@ def other_quantity(evidence: Evidence) -> Findings:
 
 
 def _as_parts(quantity: Quantity, draw: Draw) -> list[Array]:
-    return [np.asarray(quantity(draw))]
+    return [np.asarray(quantity(draw), dtype=float)]
 
 
 def _quantities(
@@ -59,7 +60,7 @@ def _quantities(
             if size == truth.shape[1 - axis]:
                 summed = finding("shape", "The result is summed along one of its axes.")
                 yield partial(_summed, axis), summed
-        if size == 1:
+        if size == 1 == order:
             yield lambda draw: np.trace(draw.truth), it_is("the derivative's trace")
         if size == min(truth.shape):
             yield lambda draw: np.diag(draw.truth), finding("shape", "This is only the diagonal.")
@@ -114,7 +115,7 @@ def _descent_step(evidence: Evidence, variable: str) -> Findings:
         if not value.shape == x.shape == draw.shape or x.size < 2:
             return ()
         step = fit(x - value, [draw.truth])
-        if step is None or not 0 < step[0] < 1:
+        if step is None or step[0] <= 0:
             return ()
     return (finding("wrong-quantity", f"You return {variable} after a step down the gradient."),)
 

@@ -10,6 +10,7 @@ from graders.checking import Derivative, Draw
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings
+from graders.diagnosis.messages import finding
 from graders.diagnosis.rules.formulas import derivative_of, derivative_with, objective_tree
 
 # A way to split the derivative: None for the objective's own terms, the name of an operand to set
@@ -32,6 +33,22 @@ def slip_in_a_term(evidence: Evidence, *, cautious: bool) -> Findings:
         found = evidence.slips_from(partial(parts_of, exercise, split)) or ()
         if found and not (cautious and len(found) > 1 and _lacks_a_term(found)):
             return found
+    return ()
+
+
+def term_missing_in_places(evidence: Evidence) -> Findings:
+    """As when a penalty spares the first weight."""
+    pairs = list(zip(evidence.draws, evidence.arrays, strict=False))
+    if not evidence.has_every_entry or any(draw.shape != value.shape for draw, value in pairs):
+        return ()
+
+    def lacks_only(place: int, draw: Draw, value: Array) -> bool:
+        off = np.abs(value - draw.truth) > draw.tolerance
+        return bool(off.any()) and draw.matches(value + off * draw.terms[place])
+
+    count = len(evidence.draws[0].terms)
+    if count > 1 and any(all(lacks_only(k, *pair) for pair in pairs) for k in range(count)):
+        return (finding("missing-term", "One term is left out of some of the entries."),)
     return ()
 
 

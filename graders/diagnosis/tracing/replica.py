@@ -40,6 +40,10 @@ class Step(NamedTuple):
     def name(self) -> str:
         return str(getattr(self.function, "__name__", ""))
 
+    @property
+    def calls_helper(self) -> bool:
+        return HOOK in getattr(self.function, "__globals__", ())
+
 
 @dataclass(frozen=True)
 class Run:

@@ -80,7 +80,7 @@ def instrument(code: CodeType, filename: str, source: str) -> tuple[CodeType, li
 def _definition(code: CodeType, module: ast.Module) -> ast.FunctionDef | ast.Lambda | None:
     for node in ast.walk(module):
         if isinstance(node, ast.FunctionDef):
-            first_line = (node.decorator_list or [node])[0].lineno
+            first_line = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             if (node.name, first_line) == (code.co_name, code.co_firstlineno):
                 return node
         elif isinstance(node, ast.Lambda):

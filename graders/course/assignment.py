@@ -148,8 +148,14 @@ class Assignment:
         return digest_of(self.course.secret, version("gradmark"), limits, list(self.released_files))
 
     def sandbox(self, *, confined: bool, warm: Iterable[str] = ()) -> Sandbox:
-        course = self.course
-        return Sandbox(course.settings.limits, confined=confined, warm=warm, hidden=[course.root])
+        locked = [cell for each in self.notebooks for cell in each.having(Role.LOCKED)]
+        return Sandbox(
+            self.course.settings.limits,
+            confined=confined,
+            warm=warm,
+            hidden=[self.course.root],
+            rehearsal=[cell.released for cell in locked if cell.is_code],
+        )
 
     def seed(self, answer: str) -> int:
         return int(digest_of(self.course.secret, self.name, answer)[:16], 16)

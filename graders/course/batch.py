@@ -120,7 +120,7 @@ def _graded(
         judge = Judge(assignment, stack.enter_context(learn(assignment)))
         judge.warm_up()
         load_templates()
-        gc.freeze()  # or each worker's collector would copy, and keep scanning, all that it inherits
+        gc.freeze()  # or each worker's collector would copy all that the worker inherits
         stack.callback(gc.unfreeze)
         yield from grade_all(judge, sandboxes, pending)
 

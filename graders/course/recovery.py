@@ -2,6 +2,8 @@
 
 The rule: the student's own cells run in the student's order, and the instructor's cells come from
 source/ and are put back between them, so that each test follows the last definition of its answer.
+
+A cell's *place* is its position in the student's notebook; fractions slot cells in between.
 """
 
 import ast
@@ -195,19 +197,18 @@ def _place_the_rest(
         if cell.role is Role.ANSWER and cell in places:
             limit = min(limit, places[cell] - 0.5)
         latest[cell] = limit
-    previous = set_up = answered = -1.0
+    previous = set_up = -1.0
+    after: dict[Cell, float] = {}  # for each answer so far, the place just behind it
     for cell in notebook.cells:
         place = places.get(cell, previous + 0.3)
         if cell.role is Role.GRADER:
-            place = max(
-                [place, *(places.get(each, -1) + 0.3 for each in notebook.answers_in(cell))]
-            )
+            place = max([place, *(after[each] for each in notebook.answers_in(cell))])
         elif cell.role is Role.TEST:
-            place = max(place, answered + 0.3, set_up)
+            place = max(place, set_up, *after.values())
         elif cell.role in _INSTRUCTORS:
             place = set_up = max(set_up, min(place, latest[cell]))
-        elif cell.role is Role.ANSWER and cell in places:
-            answered = max(answered, place)
+        elif cell.role is Role.ANSWER:
+            after[cell] = place + 0.3
         if cell in places:
             previous = place
         if cell not in present and cell.role is not Role.FREE:

@@ -21,11 +21,7 @@ UNSOUND = {
         answer("quadratic_grad", SYMMETRIC),
         "quadratic_grad_grade: the model solution earns 1 of 2",
     ),
-    "free points": (
-        0,
-        cell("setup", "import numpy as np\nfrom graders import *", points=1),
-        "setup: the blank notebook earns",
-    ),
+    "free points": (3, cell("g", "assert quadratic_grad", points=1), "g: the blank notebook earns"),
     "symmetric": (
         1,
         exercise('"x^T A x"', 'Matrix("n", "n", symmetric=True)'),
@@ -46,7 +42,7 @@ UNSOUND = {
         "cell g: grade takes",
     ),
     "repeated id": (3, cell("setup", "1"), "more than one cell has the id setup"),
-    "quoted": (4, cell("tip", f"{QUADRATIC}", text=True), "cell tip shows what is hidden"),
+    "quoted": (6, cell("tip", f"{QUADRATIC}", text=True), "cell tip shows what is hidden"),
 }
 
 

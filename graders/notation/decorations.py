@@ -24,6 +24,7 @@ _DOTS = re.compile(r"\.\.\.|[⋯⋮]|\\[lcv]?dots")
 _COLUMN = re.compile(r"\\begin\{[bp]matrix\}([^&]*?)\\end\{[bp]matrix\}")
 
 
+_PRIME = re.compile(r"\^\s*(?:\{\s*\\prime\s*\}|\\prime)")
 _SHAPE = re.compile(r"(\w)\.shape\[([01])\]")
 
 
@@ -35,6 +36,7 @@ def _as_list(column: re.Match[str]) -> str:
 def undecorate(text: str) -> str:
     text = _DOTS.sub(lambda match: "…".ljust(len(match[0])), _COLUMN.sub(_as_list, text))
     text = _SHAPE.sub(lambda match: f"size({match[1]}, {int(match[2]) + 1})", text)
+    text = _PRIME.sub(lambda match: "'".ljust(len(match[0])), text)
     text = _BOLD_ONE.sub(lambda match: ONES.ljust(len(match[0])), text)
     for _ in range(3):  # fonts nest, as in \vec{\mathbf{x}}
         text = _FONT.sub(lambda match: f"{match[1]} ".rjust(len(match[0])), text)

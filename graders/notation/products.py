@@ -282,7 +282,7 @@ class Run:
 
 
 def _variable(subscript: str) -> Node:
-    word = subscript.lstrip("\\")
+    word = subscript[0] if subscript == subscript[:1] * 2 else subscript.lstrip("\\")  # ∇²ₓₓ
     return name(next((known for known, letter in GREEK.items() if letter == word), word))
 
 

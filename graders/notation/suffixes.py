@@ -9,6 +9,11 @@ from graders.notation.tree import Node, call, free_indices, name, number
 from graders.notation.vocabulary import ONES
 
 _NORMS = {"1": "1", "2": "2", "F": "F", "f": "F", "Fro": "F", "fro": "F", "∞": "∞"}
+# The exponents −T, −t, −1T and T−1, as they are read.
+_INVERSE_TRANSPOSES = (
+    *(Node("neg", (power,)) for power in (name("T"), name("t"), Node("transpose", (name(ONES),)))),
+    Node("sub", (name("T"), number(1))),
+)
 _TWO_ARGUMENTS = ("dot", "inner", "outer", "solve")
 _ONE_OR_TWO_ARGUMENTS = ("max", "min", "size", "ones", "norm")
 
@@ -49,7 +54,7 @@ def _raise(base: Node, power: Node, entrywise: str, names: frozenset[str]) -> No
             return _transpose(base)
         case Node("name", _, "t") if "t" not in names:
             return _transpose(base)
-        case Node("neg", (Node("name", _, "T" | "t"),)):
+        case _ if power in _INVERSE_TRANSPOSES:
             return _transpose(Node("inverse", (base,)))
         case Node("neg", (Node("number", _, "1"),)) if not entrywise:
             return Node("inverse", (base,))

@@ -16,6 +16,7 @@ _FUNCTION_NAMES = (
 )
 FUNCTIONS = {word: word for word in _FUNCTION_NAMES.split()} | {
     "ln": "log",
+    "inverse": "inv",
     "Tr": "tr",
     "trace": "tr",
     "Diag": "diag",
@@ -43,7 +44,7 @@ _SIGNS = {
     "COMMA": ", ;",
     "CARET": "^ ** .^",
     "PRIME": "' ′ ’",
-    "TRANSPOSE": ".T .' .t()",
+    "TRANSPOSE": ".T .' .t() .transpose()",
     "OPEN": r"( [ { \{ \lbrack",
     "CLOSE": r") ] } \} \rbrack",
     "LANGLE": r"⟨ 〈 < \langle",

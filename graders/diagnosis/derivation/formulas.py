@@ -27,8 +27,9 @@ class Formulas:
                 self.errors[side] = error
         nodes = [node for tree in self.trees.values() for node in walk(tree)]
         self.has_sums = any(node.op == "sum" for node in nodes)
+        bodies = [node.args[0] for node in nodes if node.op in ("derivative", "differential")]
         self.differentiated = {
-            node.args[0].text for node in nodes if node.op in ("derivative", "differential")
+            (body.args[0] if body.op == "index" else body).text for body in bodies
         }
         # The new letters of each point at which f is taken: h in x + h; t and v in x + tv.
         points = (node.args[1] for node in nodes if node.op == "at" and not node.text)

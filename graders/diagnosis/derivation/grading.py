@@ -12,6 +12,7 @@ from graders.diagnosis.assessment import Assessment, Finding
 from graders.diagnosis.credit import DEFAULT_CREDITS, SLIPS, credit_for
 from graders.diagnosis.derivation.carrying import follows
 from graders.diagnosis.derivation.claims import Claim, Ruling
+from graders.diagnosis.derivation.comparing import PLAIN
 from graders.diagnosis.derivation.judging import Judge
 from graders.diagnosis.derivation.naming import name_mistake, sentence
 from graders.diagnosis.derivation.progress import shows_steps
@@ -24,6 +25,7 @@ from graders.diagnosis.messages import finding
 from graders.diagnosis.mistake import Mistake
 from graders.errors import ExerciseError
 from graders.notation import NotationError, walk
+from graders.notation.parser import MAX_LENGTH
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ MOST_NAMED = 4
 # With this many words, the steps may be in the prose, which only the teacher can judge.
 TELLING_WORDS = 12
 
+_UNEXPLAINED = {"unrecognised", "shape"}
 _PLACEHOLDER = re.compile(
     r"(?i)#+ *(?:BEGIN|END) SOLUTION|#* *YOUR \w+ HERE|raise NotImplementedError(?:\(\))?|\bTODO\b"
 )
@@ -70,6 +73,11 @@ def assess_derivation(
 def _refusal(text: str) -> Finding | None:
     if len(text) > MAX_CHARACTERS:
         return finding("unreadable", f"A derivation may have {MAX_CHARACTERS} characters at most.")
+    for number, text_of_line in enumerate(text.split("\n"), 1):
+        if len(text_of_line) > MAX_LENGTH:
+            return finding(
+                "unreadable", f"A line may have {MAX_LENGTH} characters at most.", number
+            )
     if mangled := _MANGLED.search(text):
         title = "The r before the string is missing, so Python has changed your backslashes."
         line = text.count("\n", 0, mangled.start()) + 1
@@ -113,7 +121,7 @@ class _Marker:
         elif not names and not setting.exercise.formula_only and not shows_steps(setting, rulings):
             self.findings.append(finding("no-steps"))
             review = sheet.words >= TELLING_WORDS
-        elif names & {"unrecognised", "shape"} and results and results[-1].mark == "right":
+        elif names & _UNEXPLAINED and results and results[-1].mark == "right":
             review = True  # a right result after a step that makes no sense: we may have misread
         steps = steps_of(sheet, judge.formulas, rulings)
         assessment = Assessment("", not self.findings, 0, tuple(self.findings), review, steps=steps)
@@ -150,7 +158,7 @@ class _Marker:
         names = {each.name for each in found}
         if earlier and names <= known - {"unrecognised"}:
             return carried
-        if doubt := _doubt(ruling, names):
+        if doubt := _doubt(claim, names):
             self.false_claims = earlier
             return unreadable(ruling.side, NotationError(doubt))
         if not earlier or credit_for(known, self.credits):  # else the first mistake says it all
@@ -170,44 +178,26 @@ class _Marker:
         )
 
 
-def _doubt(ruling: Ruling, names: set[str]) -> str:
+def _doubt(claim: Claim, names: set[str]) -> str:
     """Why a false formula with no plain slip in it may have been misread, if it may."""
-    if ruling.side.touches_prose and names & {"unrecognised", "shape"}:
+    if claim.side.touches_prose and names & _UNEXPLAINED:
         return "the words and the maths run together here; put the formula on its own line"
-    reaches = (
-        (node.args[0] for node in walk(ruling.claim.tree) if node.op == "derivative")
-        if ruling.claim
-        else ()
-    )
-    if not names <= set(SLIPS) and any(body.op in ("mul", "transpose") for body in reaches):
+    bodies = {node.args[0].op for node in walk(claim.tree) if node.op == "derivative"}
+    if not names <= set(SLIPS) and bodies & {"mul", "transpose"}:
         return "it is unclear how far a derivative reaches here; put it in brackets, as in (∇u)"
     return ""
 
 
 def _with_layout_checked(setting: Setting, rulings: list[Ruling]) -> list[Ruling]:
-    """∂f/∂x may be a row on the way, but the last word must be in the statement's layout."""
-    place = max((k for k, ruling in enumerate(rulings) if ruling.is_result), default=None)
-    if place is None or rulings[place].mark != "right" or not (claim := rulings[place].claim):
+    """∂f/∂x may be a row on the way, but some result must be in the statement's layout."""
+    draw = setting.draws[0]
+    right = [r.claim for r in rulings if r.claim and r.is_result and r.mark == "right"]
+    if not right or any(setting.exercise.accepts(draw, c.values(setting, draw)[1]) for c in right):
         return rulings
-
-    def is_in_layout(claim: Claim) -> bool:
-        draw = setting.draws[0]
-        return setting.exercise.accepts(draw, claim.values(setting, draw)[1])
-
-    if any(
-        is_in_layout(each.claim)
-        for each in rulings
-        if each.is_result and each.mark == "right" and each.claim
-    ):
-        return rulings
-    plain = Claim(claim.side, claim.head, claim.tree, claim.previous, claim.definitions)
-    if claim.head.op != "derivative" or not claim.reading.conventions:
-        plain = replace(plain, head=setting.target)
-    return [
-        *rulings[:place],
-        replace(rulings[place], mark="wrong", claim=plain),
-        *rulings[place + 1 :],
-    ]
+    last = right[-1]
+    is_by_convention = last.head.op == "derivative" and last.reading.conventions
+    plain = replace(last, head=last.head if is_by_convention else setting.target, reading=PLAIN)
+    return [replace(r, mark="wrong", claim=plain) if r.claim is last else r for r in rulings]
 
 
 def _no_result(setting: Setting, *, is_wordy: bool) -> Finding:

@@ -20,6 +20,9 @@ from graders.diagnosis.derivation.setting import F, Setting
 from graders.diagnosis.derivation.sheet import Chain, Sheet, Side
 from graders.notation import Node, NotationError, name, number, symbols
 
+# A false formula is tried under every reading, which costs many times what a true one does.
+MOST_FAULTS = 20
+
 
 @dataclass
 class _Thread:
@@ -53,6 +56,9 @@ class Judge:
                 self.glossary.define(name(step), self.setting.direction)
         chains = self.sheet.chains
         for place, chain in enumerate(chains):
+            if sum(ruling.mark in ("wrong", "unreadable") for ruling in self.rulings) > MOST_FAULTS:
+                message = f"marking stops here, after more than {MOST_FAULTS} faulty formulas"
+                return [*self.rulings, unreadable(chain.sides[0], NotationError(message))]
             later = chains[place + 1 :]
             self._look_ahead(chain, later)
             if chain.sides[0].relation:

@@ -44,7 +44,11 @@ def name_mistake(
         rules = plain_rules(model, mistakes, lambda _: _if_symmetric(setting, claim, exact=False))
         found = first_to_apply(rules, evidence)
         if not found or found[0].name in _VAGUE:
-            found = edited() or found or first_to_apply(last_resorts(model), evidence)
+            edit = edited()
+            is_plain = len(edit) == 1 and edit[0].name != "extra-term"
+            found = (
+                edit if is_plain else found or first_to_apply(last_resorts(model), evidence) or edit
+            )
     else:
         found = next(filter(None, _step_rules(setting, claim, truths, theirs)), ())
         found = found or edited() or _if_symmetric(setting, claim, exact=False)

@@ -58,7 +58,7 @@ class Setting:
         if self.exercise.operands[self.variable].square:
             meanings["C"] = call("cof", name(self.variable))
         if self.exercise.kind == "jacobian":
-            meanings |= {"J": nabla(F), "y": F}
+            meanings |= {"J": nabla(F), "y": F, "d": F}
         else:
             meanings |= {"g": nabla(F), "G": nabla(F), "H": nabla(nabla(F))}
         if "n" in self.names:

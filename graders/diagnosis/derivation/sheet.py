@@ -14,7 +14,8 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys
 )
 # Heads such as "gradient = ...". Each symbol fits in the word that it replaces.
 _TITLE = re.compile(
-    r"(?i)(?<![\w\\])(?:\\(?:text|mathrm|operatorname)\{)?(grad(?:ient)?|hess(?:ian)?|jac(?:obian)?)"
+    r"(?i)(?<![\w\\])(?:\\(?:text|mathrm|operatorname)\{)?"
+    r"(grad(?:ient)?|hess(?:ian)?|jac(?:obian)?|(?-i:[HJ])(?=\(f\)))"
     r"\}?(?:[ _]?f|\(f\)| of f)?(?:\(\w\))?(?=[ \t&]*=)"
 )
 _TITLE_SYMBOLS = {"g": "∇f", "h": "∇²f", "j": "J"}

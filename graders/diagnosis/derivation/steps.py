@@ -11,6 +11,7 @@ from graders.notation import Node, to_mathml
 
 # A line shows the first of these that any of its formulas got.
 _PRECEDENCE = ("wrong", "unreadable", "follows", "right", "definition")
+_APPROXIMATELY = ("≈", r"\approx", r"\simeq")
 
 
 def steps_of(sheet: Sheet, formulas: Formulas, rulings: Sequence[Ruling]) -> tuple[Step, ...]:
@@ -53,13 +54,9 @@ def _typeset(sides: Sequence[Side], formulas: Formulas) -> str:
     for side in sides:
         if side not in formulas.trees:
             return ""
-        if side.relation or parts:
-            parts.append(
-                "≈"
-                if "≈" in side.relation or "app" in side.relation
-                else "="
-                if side.relation
-                else ";"
-            )
+        if side.relation:
+            parts.append("≈" if side.relation in _APPROXIMATELY else "=")
+        elif parts:
+            parts.append(";")
         parts.append(formulas.trees[side])
     return to_mathml(*parts) if parts else ""

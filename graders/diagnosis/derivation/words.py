@@ -17,7 +17,7 @@ _SHORT_WORDS = re.compile(
 # Functions that are everyday words too.
 _EVERYDAY = re.compile(
     "trace|norm|sum|transpose|sign|mean|inner|outer|dot|size|ones|identity|maximum|minimum|partial"
-    "|sigmoid|solve|log|det|max|min|grad|exp|softplus|softmax|delta|diag|tr|sin|cos|len"
+    "|inverse|sigmoid|solve|log|det|max|min|grad|exp|softplus|softmax|delta|diag|tr|sin|cos|len"
 )
 _SPELT_OUT_SIGNS = re.compile("times|plus|minus|over|squared|transposed|divided")
 _INFIXES = "+*/^@·⊙∘"

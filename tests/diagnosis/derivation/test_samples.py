@@ -51,3 +51,21 @@ def test_a_derivation_gets_its_first_wrong_line_and_names(exercise, text, line, 
     assert (assessment.line, set(assessment.mistakes)) == (line, set(mistakes))
     assert assessment.passed == (assessment.credit == 1) == (not mistakes)
     assert assessment.needs_review == ("unreadable" in mistakes)
+
+
+BEYOND_THE_NOTATION = [
+    ("quadratic_grad", r"2\,\mathrm{sym}(A)x"),
+    ("quadratic_grad", r"t(A) %*% x + A %*% x"),
+    ("quadratic_grad", r"(A+A^*)x"),
+    ("mse_grad", r"²⁄ₙ X^T(Xw - y)"),
+    ("logistic_hess", r"X.T @ (X * (p*(1-p))[:, None])"),
+    ("logistic_hess", r"\sum_i p_i(1-p_i) x_i \otimes x_i"),
+    ("hub_grad", r"sum(c[k] * (x - D[k]) / norm(x - D[k]) for k in range(m))"),
+]
+
+
+@pytest.mark.parametrize(("exercise", "text"), BEYOND_THE_NOTATION)
+def test_a_right_formula_beyond_the_notation_goes_to_the_teacher(exercise, text):
+    assessment = assess(exercise, text)
+    assert "unreadable" in assessment.mistakes
+    assert assessment.needs_review

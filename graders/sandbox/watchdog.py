@@ -59,7 +59,7 @@ class Watchdog:
             replies = self._replies()
             now = time.monotonic()
             if now - self._looked_at >= _TICK or (replies and now - began >= _BRIEF):
-                seconds = self._look(now, now - began)
+                seconds = self._look(now, 0.0 if replies else now - began)
                 # Loading a library may take longer than a call is allowed; a cell's limit holds.
                 importing += seconds * self._importing
                 self._importing = False

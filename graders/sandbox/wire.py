@@ -13,6 +13,7 @@ HEADER = struct.Struct("<I")  # the length of the message that follows
 OUT_OF_MEMORY = 86
 
 _NUMERIC_DTYPE = re.compile(r"[<>|][biufc]\d{1,2}")
+_PLAIN_BASES: tuple[Any, ...] = (float, list, dict)
 
 # What msgpack lacks travels as a list that starts with a tag. Nesting messages inside extension
 # types instead would let a forged reply overflow the C stack.
@@ -47,8 +48,7 @@ def _flatten(value: Any) -> Any:
         return [_BIG_INT, hex(value)]
     if isinstance(value, str):
         return str.__str__(value)
-    plain: type
-    for plain in (float, list, dict):
+    for plain in _PLAIN_BASES:
         if isinstance(value, plain):
             return plain(value)
     raise TypeError(f"{type(value).__name__} is not plain data")

@@ -1,6 +1,9 @@
 """An accident costs at most the answer that caused it."""
 
+import os
+import subprocess
 import textwrap
+from contextlib import ExitStack
 
 import pytest
 
@@ -15,6 +18,7 @@ ACCIDENTS = [
     ("time.sleep(99)", "timeout", "_seconds"),
     ("os.kill(os.getpid(), signal.SIGSTOP)", "timeout", "_seconds"),
     ("while True: os.write(1, b'x' * 999)", "timeout", "_seconds"),
+    ("os.system('sleep 99')", "timeout", "_seconds"),
     ("os._exit(0)", "crashed", "ended"),
     ("os.fork() and os._exit(0) or time.sleep(99)", "crashed", "ended"),
     ("os.closerange(0, 99)", "crashed", "ended"),
@@ -107,6 +111,26 @@ def test_the_memory_of_several_processes_is_added_up(roomy_sandbox):
     with Sandbox(Limits(memory_mb=100)) as sandbox, sandbox.session({}) as session:
         result = session.run_cell(f"{SET_UP}\nfor _ in range(3): {hog}\ntime.sleep(20)")
     assert "memory_mb" in result.fault.detail
+
+
+def test_a_library_loaded_in_a_call_is_not_taken_for_a_hog(roomy_sandbox):
+    with Sandbox(Limits(memory_mb=256)) as sandbox, sandbox.session({}) as session:
+        session.run_cell("def f():\n    import sklearn.linear_model\n    return 1")
+        assert answer(session, "f") == 1
+
+
+def test_a_busy_machine_does_not_cause_a_timeout(tight):
+    work = "end = time.process_time() + 0.12\n    while time.process_time() < end: pass"
+    tight.run_cells([SET_UP, f"pid = os.getpid()\ndef f():\n    {work}\n    return 1"])
+    core = {min(os.sched_getaffinity(0))}
+    os.sched_setaffinity(tight.value("pid"), core)
+    with ExitStack() as stack:
+        for _ in range(8):
+            rival = subprocess.Popen(["yes"], stdout=subprocess.DEVNULL, start_new_session=True)
+            stack.enter_context(rival)
+            stack.callback(rival.kill)
+            os.sched_setaffinity(rival.pid, core)
+        assert answer(tight, "f") == 1
 
 
 def test_past_the_submission_limit_there_is_no_grade(roomy_sandbox):

@@ -34,9 +34,13 @@ _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 class Supervisor:
     def __init__(self, leader: int, listener: int, settings: Settings) -> None:
         self.leader, self.listener = leader, listener
-        self.has_children = False
+        self._forks = 0
         self._most_tasks = settings.limits.processes
         self._scratch = bytes(settings.scratch)
+
+    @property
+    def has_children(self) -> bool:
+        return self._forks > 0
 
     def answer(self) -> None:
         """Allow or refuse the system call that is waiting."""
@@ -49,13 +53,16 @@ class Supervisor:
             else:
                 tasks = sum(len(_entries(f"/proc/{pid}/task")) for pid in self._members())
                 refusal = 0 if tasks < self._most_tasks else errno.EAGAIN
-                self.has_children |= not (call == _CLONE and argument & _CLONE_THREAD)
+                self._forks += not (call == _CLONE and argument & _CLONE_THREAD)
             response = _RESPONSE.pack(identity, 0, -refusal, 0 if refusal else _CONTINUE)
             fcntl.ioctl(self.listener, _RESPOND, response)
 
     def usage(self) -> Usage:
         members = self._members()
-        ticks, memory, runnable, alive = 0, 0, False, False
+        # D is waiting for the disk, but also for a child made by vfork, which might sleep for ever.
+        waiting = (b"R",) if self.has_children else (b"R", b"D")
+        # A child too short-lived to be seen still costs a tick.
+        ticks, memory, runnable, alive = self._forks, 0, False, False
         deleted: dict[int, float] = {}
         for pid in members:
             with suppress(OSError, psutil.Error):
@@ -64,7 +71,7 @@ class Supervisor:
                 alive |= pid == self.leader and state != b"Z"
                 for task in _entries(f"/proc/{pid}/task"):
                     with suppress(OSError):
-                        runnable |= _status(task)[0] in (b"R", b"D")
+                        runnable |= _status(task)[0] in waiting
                 deleted |= self._deleted_files(pid)
                 if len(members) > 1:  # RLIMIT_AS holds each process, but not their sum
                     memory += psutil.Process(pid).memory_full_info().pss

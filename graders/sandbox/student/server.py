@@ -172,7 +172,7 @@ class Server:
 
     def _probe(self, name: str, as_of: int, module: str, path: str, data: list[Any]) -> list[Any]:
         Shell.outputs = Outputs(0)
-        headroom = self._half_memory if _can_allocate(self._half_memory) else _HEADROOM
+        had_half, modules = _can_allocate(self._half_memory), len(sys.modules)
         with self._history.as_of(as_of):
             if name not in self._namespace:
                 return ["undefined", None]
@@ -182,7 +182,8 @@ class Server:
                 probe = attrgetter(path)(importlib.import_module(module))
                 reply = ["returned", probe(self._namespace[name], *data)]
             builtins.print = _print
-        self._check_health(headroom)
+        loaded_library = len(sys.modules) > modules
+        self._check_health(self._half_memory if had_half and not loaded_library else _HEADROOM)
         return reply
 
 

@@ -149,6 +149,7 @@ SCALAR = Gradient("a t^3 + t", t=Scalar(), a=Scalar())
 IN_PYTHON = Gradient(
     lambda x, A, b: np.sum((A @ x - b) ** 2), **exercise_and_model("lstsq_grad")[0].operands
 )
+SIGN = Value("The first sign.", examples=[({"x": [1]}, 1), ({"x": [-1]}, -1)], x=Vector("n"))
 STEP = Value(
     "Step.", examples=[({"x": [1, 2], "g": [3, 5]}, [-2, -3])], x=Vector("n"), g=Vector("n")
 )
@@ -168,6 +169,8 @@ STEP = Value(
         (SCALAR, "np.cos(t)", ["unrecognised"]),
         (IN_PYTHON, "2 * A.T @ A @ x", ["missing-term"]),
         (IN_PYTHON, "2 * (A @ x - b)", ["missing-chain-factor"]),
+        (SIGN.bind(lambda x: np.sign(x[0])), "np.ones((2, 3))[1, 2]", ["unrecognised"]),
+        (SIGN.bind(lambda x: np.sign(x[0])), "-np.ones((2, 3))[1, 2]", ["unrecognised"]),
         (STEP.bind(lambda x, g: x - g), "x + g", ["sign"]),
     ],
 )

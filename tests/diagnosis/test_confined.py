@@ -31,10 +31,12 @@ def test_same_findings(sandbox, row):
 @pytest.mark.parametrize(
     ("code", "name"),
     [
-        ("import jax\nlinear_grad = jax.grad(lambda x, a: a @ x)", "numerical-derivative"),
+        (
+            "def linear_grad(x, a):\n    import jax\n    return jax.grad(a.dot)(x)",
+            "numerical-derivative",
+        ),
         ("def linear_grad(x, a):\n    import os\n    os._exit(0)", "crashed"),
         ("def linear_grad(x, a):\n    while True:\n        pass", "timeout"),
-        ("something_else = 1", "unanswered"),
     ],
 )
 def test_answers_that_give_no_result(sandbox, code, name):

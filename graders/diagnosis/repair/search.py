@@ -47,8 +47,8 @@ def search(
             "typed": typed_size_line(replica),
         }
         lines = {replica.line(site) for site in replica.sites}
-        if names and len(lines) == 1:
-            return reply | {"only": lines.pop()}
+        if not lines or (names and len(lines) == 1):
+            return reply | {"only": next(iter(lines), None)}
         if found := seeker.find(start):
             removals = [combine(found.changes, term.removal) for term in found.terms]
             reply["edits"] = found.edits

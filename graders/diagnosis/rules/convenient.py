@@ -20,6 +20,8 @@ MOST_SIZE_TRIALS = 12
 
 
 def _ask(exercise: Exercise, subject: Subject, draws: Sequence[Draw]) -> Evidence:
+    if all(draw.truth.size == 1 and draw.truth == draw.truth.round() for draw in draws):
+        return Evidence(exercise, (), ())  # a class label or a count can be right by luck
     return Evidence(exercise, draws, [outcome.value for outcome in exercise.ask(subject, draws)])
 
 

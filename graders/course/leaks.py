@@ -13,7 +13,7 @@ _MISTYPED_MARK = re.compile(
     rf"^[ \t]*#+[ \t]*{_MARK.pattern}S?[ \t#]*$", re.IGNORECASE | re.MULTILINE
 )
 # A shorter solution, such as `return x`, turns up by chance.
-_TELLING_LENGTH = 16
+_TELLING_LENGTH = 12
 
 
 def find_leaks(assignment: Assignment) -> Iterator[str]:

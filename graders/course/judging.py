@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from graders.checking import Exercise, LocalSubject, observe
+from graders.checking import Exercise, LocalSubject
 from graders.checking.direct import as_function
 from graders.checking.subject import NoResult, Probe, Subject
 from graders.course.assignment import DERIVATION_SUFFIX, Assignment, Cell
 from graders.course.exercises import Grader, Question, run_grader_cell
 from graders.course.marks import Detail, Mark
-from graders.diagnosis import assess, compare_parts
+from graders.diagnosis import assess, compare_parts, preview
 from graders.diagnosis.assessment import Assessment
 from graders.diagnosis.messages import finding
 from graders.errors import ExerciseError
@@ -62,7 +62,7 @@ class Judge:
         for question, answer in (pair for pairs in answers.values() for pair in pairs):
             if not isinstance(answer, str | _Missing):
                 with contextlib.suppress(NoResult):
-                    observe(question.exercise, answer)
+                    preview(question.exercise, answer)
         verdicts = {
             cell: [self._assess_or_hold(*pair) for pair in pairs] for cell, pairs in answers.items()
         }

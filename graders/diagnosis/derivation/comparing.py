@@ -18,6 +18,7 @@ TOLERANCE = 2e-6
 _SHORT_STEP = 1e-6
 _FIRST_ORDER_TOLERANCE = 1e-3
 _ZERO = number(0)
+_LAYOUTS = ("gradients_are_rows", "jacobians_are_transposed")
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,15 @@ class Reading:
 
     conventions: dict[str, bool] = field(default_factory=dict)  # of `Scope`
     sums_repeated_indices: bool = False
+    with_scalars: bool = False  # every size is 1
+
+    @property
+    def is_about_layout(self) -> bool:
+        return not self.conventions.keys().isdisjoint(_LAYOUTS)
 
     def values(self, scope: Scope, head: Node, side: Node) -> tuple[Value, Value]:
+        if self.with_scalars:
+            scope = shrunk(scope)
         if self.conventions:
             scope = replace(scope, known={}, **self.conventions)  # type: ignore[arg-type]
         if self.sums_repeated_indices:
@@ -47,12 +55,24 @@ class Reading:
 PLAIN = Reading()
 
 
+def shrunk(scope: Scope) -> Scope:
+    return scope.where({key: v.holding(v.array[:1, :1]) for key, v in scope.values.items()})
+
+
+def fits(reading: Reading, scope: Scope, head: Node, side: Node) -> bool:
+    """Whether the two sides at least have one shape."""
+    with suppress(NotationError):
+        left, right = paired(*reading.values(scope, head, side), head)
+        return left.shape == right.shape
+    return False
+
+
 def readings(head: Node, side: Node, *, has_sums: bool) -> Iterator[Reading]:
     yield PLAIN
     operations = {node.op for tree in (head, side) for node in walk(tree)}
     layouts: list[dict[str, bool]] = [{}]
     if "derivative" in operations:
-        layouts += [{"gradients_are_rows": True}, {"jacobians_are_transposed": True}]
+        layouts += [{layout: True} for layout in _LAYOUTS]
     for layout in layouts:
         if layout:
             yield Reading(layout)

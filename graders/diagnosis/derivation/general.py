@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from graders.diagnosis.derivation.comparing import holds
+from graders.diagnosis.derivation.comparing import holds, shrunk
 from graders.notation import Node, expand, symbols, walk
 from graders.notation.evaluation import Scope
 from graders.notation.values import Value, lift
@@ -72,6 +72,4 @@ def scalar_scope(scope: Scope, own: Mapping[str, Node], *trees: Node) -> Scope |
         return None
     if any(letter[0].isupper() and scope.defines(letter) for letter in letters):
         return None
-    return scope.where(
-        {key: value.holding(value.array[:1, :1]) for key, value in scope.values.items()}
-    )
+    return shrunk(scope)

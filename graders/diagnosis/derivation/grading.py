@@ -191,12 +191,18 @@ def _doubt(claim: Claim, names: set[str]) -> str:
 def _with_layout_checked(setting: Setting, rulings: list[Ruling]) -> list[Ruling]:
     """∂f/∂x may be a row on the way, but some result must be in the statement's layout."""
     draw = setting.draws[0]
-    right = [r.claim for r in rulings if r.claim and r.is_result and r.mark == "right"]
-    if not right or any(setting.exercise.accepts(draw, c.values(setting, draw)[1]) for c in right):
+    results = [(r.claim, r.mark) for r in rulings if r.claim and r.is_result]
+    if not results:
         return rulings
-    last = right[-1]
-    is_by_convention = last.head.op == "derivative" and last.reading.conventions
-    plain = replace(last, head=last.head if is_by_convention else setting.target, reading=PLAIN)
+    last, mark = results[-1]
+    right = [claim for claim, mark in results if mark == "right"]
+    if mark == "right" and any(
+        setting.exercise.accepts(draw, c.values(setting, draw)[1]) for c in right
+    ):
+        return rulings
+    plain = replace(last, reading=PLAIN) if last.reading.is_about_layout else last
+    if mark == "right" and not (last.head.op == "derivative" and last.reading.is_about_layout):
+        plain = replace(plain, head=setting.target)
     return [replace(r, mark="wrong", claim=plain) if r.claim is last else r for r in rulings]
 
 

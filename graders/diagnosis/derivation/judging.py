@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from graders.diagnosis.derivation import sentences
 from graders.diagnosis.derivation.claims import Claim, Ruling
-from graders.diagnosis.derivation.comparing import holds
+from graders.diagnosis.derivation.comparing import PLAIN, holds
 from graders.diagnosis.derivation.formulas import Formulas
 from graders.diagnosis.derivation.glossary import Glossary, symbol_of
 from graders.diagnosis.derivation.ruling import (
@@ -18,7 +18,7 @@ from graders.diagnosis.derivation.ruling import (
 )
 from graders.diagnosis.derivation.setting import F, Setting
 from graders.diagnosis.derivation.sheet import Chain, Sheet, Side
-from graders.notation import Node, NotationError, name, number, symbols
+from graders.notation import Node, NotationError, free_indices, name, number, symbols
 
 # A false formula is tried under every reading, which costs many times what a true one does.
 MOST_FAULTS = 20
@@ -163,10 +163,23 @@ class Judge:
                 self.glossary.restate_objective(claim.tree)
         elif self._is_remark(chain, claim):
             return
-        elif ruling.mark == "wrong" and chain.in_sentence and self._result:
+        elif self._may_be_special_case(chain, claim):
             message = "this is not true as it stands; is it a remark on a special case?"
             ruling = unreadable(claim.side, NotationError(message))
         self.rulings.append(ruling)
+
+    def _may_be_special_case(self, chain: Chain, claim: Claim) -> bool:
+        """After a finished result, words that we cannot read may say "if A is symmetric"."""
+        is_finished = any(
+            r.is_result
+            and r.mark == "right"
+            and r.side not in chain.sides
+            and r.claim
+            and r.claim.reading == PLAIN
+            and not free_indices(r.claim.head)
+            for r in self.rulings
+        )
+        return is_finished and chain.in_sentence and holds_if_symmetric(self.setting, claim)
 
     def _is_remark(self, chain: Chain, claim: Claim) -> bool:
         """A denial, a supposition or an equation to be solved is no claim about every input."""
@@ -179,7 +192,7 @@ class Judge:
         if claim.side.line in self._special_cases:
             return True
         is_supposed = sentences.is_supposed(self.sheet, chain)
-        if not (result := self._result):
+        if not (result := next((r for r in self.rulings if r.is_result), None)):
             return is_supposed and holds_if_symmetric(self.setting, claim)
         self._is_solving |= claim.tree == number(0) or claim.head == name(self.setting.variable)
         self._is_solving |= sentences.turns_to_solving(self.sheet, result.side.start, chain)

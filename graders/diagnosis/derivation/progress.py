@@ -18,7 +18,7 @@ def has_calculus(tree: Node) -> bool:
 def shows_steps(setting: Setting, rulings: Sequence[Ruling]) -> bool:
     results = [ruling.claim for ruling in rulings if ruling.claim and ruling.is_result]
     # Entries or a row first, and then the matrix formula that they make.
-    forms = {(_is_entrywise(claim), bool(claim.reading.conventions)) for claim in results}
+    forms = {(_is_entrywise(claim), claim.reading.is_about_layout) for claim in results}
     entrywise = {_ingredients(claim.tree) for claim in results if _is_entrywise(claim)}
     if len(forms) > 1 or len(entrywise) > 1:
         return True

@@ -7,11 +7,14 @@ from dataclasses import replace
 from graders.diagnosis.derivation.claims import Claim, Ruling
 from graders.diagnosis.derivation.comparing import (
     PLAIN,
+    Reading,
     agree,
     assembled,
     close,
+    fits,
     holds,
     holds_to_first_order,
+    readings,
 )
 from graders.diagnosis.derivation.general import holds_in_general, scalar_scope
 from graders.diagnosis.derivation.glossary import Glossary
@@ -87,8 +90,12 @@ def rule(glossary: Glossary, claim: Claim, chain: Chain) -> Ruling:
         return unreadable(
             side, NotationError("this must hold for every size, so use Σ and an index")
         )
-    if any(each.touches_prose for each in chain.sides):
-        claim = replace(claim, side=side._replace(touches_prose=True))
+    touches_prose = any(each.touches_prose for each in chain.sides)
+    # The mistake is named under the first reading in which the shapes fit.
+    candidates = [*readings(head, tree, has_sums=glossary.has_sums)]
+    candidates += [Reading(with_scalars=True)] if scalars else []
+    reading = next((each for each in candidates if fits(each, scope, head, tree)), PLAIN)
+    claim = replace(claim, side=side._replace(touches_prose=touches_prose), reading=reading)
     return Ruling(claim.side, "wrong", claim=claim, is_result=result)
 
 

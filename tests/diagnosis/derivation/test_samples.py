@@ -69,3 +69,13 @@ def test_a_right_formula_beyond_the_notation_goes_to_the_teacher(exercise, text)
     assessment = assess(exercise, text)
     assert "unreadable" in assessment.mistakes
     assert assessment.needs_review
+
+
+@pytest.mark.parametrize(("exercise", "text"), [case[:2] for case in derivations() if not case[3]])
+def test_no_right_derivation_survives_a_flipped_sign_in_a_checked_line(exercise, text):
+    lines = text.split("\n")
+    for step in assess(exercise, text).steps:
+        if step.mark == "right" and (head := re.match(r"\s*(?:df|∇f|H|J)? *= ", step.text)):
+            spoilt = f"{head[0]}-{lines[step.line - 1][head.end() :]}"
+            changed = [*lines[: step.line - 1], spoilt, *lines[step.line :]]
+            assert assess(exercise, "\n".join(changed)).line == step.line

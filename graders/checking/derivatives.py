@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from graders.checking.differences import STEPS, Estimate, directions_for
+from graders.checking.differences import Estimate, directions_for
 from graders.checking.draw import TELLING_SIZE, Draw
 from graders.checking.drawing import Sizes
 from graders.checking.exercise import Exercise
@@ -101,8 +101,7 @@ class Derivative(Exercise):
             order=self.order,
             quality=min(
                 whole.size / TELLING_SIZE,
-                # Needing a small step means that a singularity is near.
-                1.0 if whole.step == STEPS[0] else 0.5,
+                1.0 if whole.calm else 0.5,
                 *(share / TELLING_SHARE for share in shares),
             ),
         )

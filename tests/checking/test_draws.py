@@ -87,6 +87,15 @@ def test_draws_depend_on_the_seed_alone():
     assert here[0] == printed != here[1]
 
 
+def test_a_point_near_a_singularity_is_passed_over():
+    def quality(distance):
+        D = 1 + np.array([[distance, distance, 0], [1, -2, 2]])
+        inputs = {"x": np.ones(3), "D": D, "c": np.ones(2)}
+        return shipped("hub_grad").solve(inputs, {}, np.random.default_rng(0)).quality
+
+    assert quality(0.1) < 1 <= quality(1.0)
+
+
 def test_sizes_are_dealt_again_if_the_objective_needs_a_tall_matrix():
     exercise = Gradient("log det(X^T X)", X=Matrix("n", "d"))
     assert passes(exercise, lambda X: 2 * np.linalg.pinv(X).T)

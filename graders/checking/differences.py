@@ -15,8 +15,8 @@ Function = Callable[[Array], Array]  # takes and returns many points along a lea
 STEPS = (2.0**-7, 2.0**-10, 2.0**-13)
 # A measurement is trusted when its error is this small a share of it: 1% of the tolerance.
 TRUSTED_ERROR = 2e-7
-# A larger share than this, at the first step, means that a singularity is within about 0.3.
-CALM_ERROR = 1e-8
+# A larger share than this, at the first step, means that a singularity is within about 0.2.
+CALM_ERROR = 5e-10
 # What rounding may do to a function's value, over the many operations that compute it.
 ROUNDING = 200 * float(np.finfo(float).eps)
 # With more entries than this in the variable, by order, random directions stand in for them.

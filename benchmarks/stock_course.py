@@ -4,7 +4,8 @@ import copy
 
 import nbformat
 
-from graders.course.assignment import DERIVATION_SUFFIX, Role
+from graders.course.assignment import Role
+from graders.notebook import DERIVATION_SUFFIX
 
 SETUP = """\
 import numpy as np

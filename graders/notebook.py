@@ -13,7 +13,7 @@ from graders import diagnosis
 from graders.checking import ON_STATED, PUBLIC_SEED, Exercise, LocalSubject
 from graders.diagnosis import Assessment
 from graders.errors import GradmarkError
-from graders.pages import panel_html, panel_text, statement_html, statement_text
+from graders.pages import panel_html, panel_text, statement_html, statement_text, styled
 
 Answer = Callable[..., Any] | str
 
@@ -152,7 +152,7 @@ def _show(html: str, text: str) -> None:
     if _shell():
         from IPython.display import display
 
-        display({"text/html": html, "text/plain": text}, raw=True)
+        display({"text/html": styled(html), "text/plain": text}, raw=True)
     else:
         # Redirected output on Windows has no ✓ or ᵀ.
         encoding = sys.stdout.encoding or "utf-8"

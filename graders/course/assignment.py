@@ -16,8 +16,6 @@ from graders.course import code
 from graders.course.folder import Course
 from graders.sandbox import Sandbox
 
-DERIVATION_SUFFIX = "_derivation"
-
 
 class Role(Enum):
     FREE = auto()  # no nbgrader metadata: the student may change it

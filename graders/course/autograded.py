@@ -10,6 +10,7 @@ from graders.course.assignment import Cell, Notebook, Role
 from graders.course.folder import replace_file
 from graders.course.marks import Mark
 from graders.course.recovery import Entry
+from graders.pages import styled
 from graders.sandbox import CellResult
 
 # The formgrader renders Markdown's HTML as it is. With a space after it, `<` opens no tag, and
@@ -26,11 +27,14 @@ def write_autograded(
     marks: dict[Cell, Mark],
     files: dict[str, Path],
 ) -> None:
-    cells = [
+    cells: list[dict[str, Any]] = [
         _cell(entry, results.get(entry), marks.get(entry.cell) if entry.cell else None)
         | {"id": f"cell-{place}"}
         for place, entry in enumerate(entries)
     ]
+    shown = (out.get("data", {}) for cell in cells for out in cell.get("outputs", ()))
+    if first := next((data for data in shown if "text/html" in data), None):
+        first["text/html"] = styled(first["text/html"])  # one copy serves the whole page
     metadata = notebook.released.metadata
     document = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
     replace_file(folder / f"{notebook.name}.ipynb", json.dumps(document).encode())

@@ -8,13 +8,14 @@ from typing import Any
 from graders.checking import Exercise, LocalSubject
 from graders.checking.direct import as_function
 from graders.checking.subject import NoResult, Probe, Subject
-from graders.course.assignment import DERIVATION_SUFFIX, Assignment, Cell
+from graders.course.assignment import Assignment, Cell
 from graders.course.exercises import Grader, Question, run_grader_cell
 from graders.course.marks import Detail, Mark
 from graders.diagnosis import assess, compare_parts, preview
 from graders.diagnosis.assessment import Assessment
 from graders.diagnosis.messages import finding
 from graders.errors import ExerciseError
+from graders.notebook import DERIVATION_SUFFIX
 from graders.pages import panel_html, statement_html
 from graders.sandbox import SandboxError, Session
 

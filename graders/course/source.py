@@ -17,9 +17,10 @@ from nbgrader.preprocessors import ClearSolutions, SaveCells
 from traitlets.utils.importstring import import_item
 
 from graders.course import code
-from graders.course.assignment import DERIVATION_SUFFIX, Assignment, Cell, Notebook, Role
+from graders.course.assignment import Assignment, Cell, Notebook, Role
 from graders.course.folder import Course, quiet_log
 from graders.errors import GradmarkError, first_line
+from graders.notebook import DERIVATION_SUFFIX
 
 _IMPORTS_GRADERS = re.compile(r"\b(from|import)\s+graders\b")
 

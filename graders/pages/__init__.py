@@ -2,7 +2,7 @@
 
 from graders.pages.feedback import FeedbackPage, Section, feedback_html
 from graders.pages.panel import panel_html, panel_text
-from graders.pages.rendering import load_templates
+from graders.pages.rendering import load_templates, styled
 from graders.pages.report import report_html
 from graders.pages.results import AnswerResult, StudentResult
 from graders.pages.statement import statement_html, statement_text
@@ -19,4 +19,5 @@ __all__ = [
     "report_html",
     "statement_html",
     "statement_text",
+    "styled",
 ]

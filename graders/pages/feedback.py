@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from graders.pages.listing import clip
 from graders.pages.panel import VERDICTS, without_verdict
-from graders.pages.rendering import render, stylesheet
+from graders.pages.rendering import render
 from graders.pages.results import AnswerResult, StudentResult
 
 TEXT_LENGTH = 20_000  # characters shown of one answer or output
@@ -58,8 +58,6 @@ def feedback_html(page: FeedbackPage) -> str:
 
 
 def _embedded(html: str, overridden: bool = False) -> Markup:
-    """Our own HTML, less the stylesheet that the page already has."""
-    html = html.replace(stylesheet("panel.css"), "")
     return Markup(without_verdict(html) if overridden else html)
 
 

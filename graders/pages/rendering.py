@@ -49,6 +49,11 @@ def render(template: str, **values: Any) -> str:
     return html.encode(errors="replace").decode()
 
 
+def styled(html: str) -> str:
+    """Panels and statements with their stylesheet, for a page that is not one of ours."""
+    return f"{stylesheet('panel.css')}{html}"
+
+
 def load_templates() -> None:
     """Compile every template now, so that processes forked later need not."""
     for name in _ENVIRONMENT.list_templates():

@@ -3,7 +3,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 from playwright.sync_api import expect
 
-from graders.pages import panel_html, statement_html
+from graders.pages import panel_html, statement_html, styled
 from tests.browser.lab import command, gradmark, jupyterlab, open_notebook
 from tests.browser.looks import faint_text
 from tests.pages import samples
@@ -86,7 +86,7 @@ def test_outputs_still_read_well_in_an_untrusted_notebook(page, lab, course):
     panels = map(panel_html, (samples.DERIVATION, samples.TRANSPOSED, samples.HOSTILE_STEPS))
     outputs = [
         new_output("display_data", {"text/html": html})
-        for html in (statement_html(samples.RIDGE), *panels)
+        for html in map(styled, (statement_html(samples.RIDGE), *panels))
     ]
     cells = [new_code_cell(outputs=outputs), new_code_cell("from graders import *")]
     cells.append(new_code_cell('Gradient("x^T x", x=Vector("n"))'))

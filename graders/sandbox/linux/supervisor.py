@@ -101,7 +101,8 @@ class Supervisor:
                     if (status := descriptor.stat()).st_nlink == 0:
                         sizes[status.st_ino] = status.st_size
         # One that is mapped but no longer open cannot be measured. Python's mmap keeps it open.
-        for mapping in Path(f"/proc/{pid}/maps").read_bytes().splitlines():
+        maps = Path(f"/proc/{pid}/maps").read_bytes()
+        for mapping in maps.splitlines() if self._scratch in maps else ():
             if mapping.endswith(b"(deleted)") and self._scratch in mapping:
                 sizes.setdefault(int(mapping.split()[4]), math.inf)
         return sizes

@@ -1,4 +1,12 @@
-"""Matrix notation: text -> tree -> values with strict shapes, or typeset maths."""
+"""Matrix notation: text -> tree -> values with strict shapes, or typeset maths.
+
+Start with `tree`. Then each path reads in this order.
+
+- Text to tree: `parser` runs `decorations`, `tokens` (spelt as in `vocabulary`), `grammar.lark` and
+  `reading`, which leaves the hard cases to `products`, `suffixes` and `ellipses`.
+- Tree to values: `values`, `evaluation`, and its rules in `functions`, `indexing` and `calculus`.
+- Tree to text or MathML: `printing`.
+"""
 
 from graders.notation.errors import NotationError, ShapeError, UnknownSymbol
 from graders.notation.evaluation import evaluate

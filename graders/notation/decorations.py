@@ -14,7 +14,7 @@ _NOISE = re.compile(
     rf"""\\(?:left|right)\. | \\(?:tag|label|color|textcolor|hspace)\*?\{{[^{{}}]*\}}
     | \\(?:{_FONTS}|left|right|[bB]igg?[lrm]?|q?quad|boxed|displaystyle|textstyle|limits|nolimits
          |nonumber|notag|bf|rm)(?![a-zA-Z])
-    | \\[,;:!\ ] | [~&$\u200b\u2061\u2062\u20d7] | \{{\}}
+    | \\[,;:!\ ] | \\(?=\n) | [~&$\u200b\u2061\u2062\u20d7] | \{{\}}
     | \b(?:np|numpy|torch|scipy)\.(?:linalg\.|special\.)?""",
     re.VERBOSE,
 )

@@ -1,5 +1,7 @@
 """Why a formula has no value."""
 
+from collections.abc import Callable
+
 from graders.errors import GradmarkError
 
 
@@ -13,6 +15,12 @@ class NotationError(GradmarkError):
 
 class ShapeError(NotationError):
     """The formula was understood, and its shapes do not fit."""
+
+    # Prints the part at fault. Most such errors come from guesses, and are never shown.
+    place: Callable[[], str] | None = None
+
+    def __str__(self) -> str:
+        return f"in {self.place()}, {self.args[0]}" if self.place else str(self.args[0])
 
 
 class UnknownSymbol(NotationError):

@@ -1,7 +1,8 @@
 """Tree -> values."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,8 +56,7 @@ class Scope:
             try:
                 value = _RULES[tree.op](self, tree)
             except ShapeError as error:
-                if error.column is None:
-                    raise ShapeError(f"in {to_text(tree)}, {error}", 0) from None
+                error.place = error.place or partial(to_text, tree)
                 raise
             if len(self.inferred) == inferred:  # else it may differ in another context
                 self.known[tree] = value
@@ -77,7 +77,16 @@ class Scope:
         return symbol in self.values or symbol in self.definitions or symbol in self.functions
 
     def where(self, changed: Mapping[str, Value]) -> "Scope":
-        return replace(self, values={**self.values, **changed}, known={})
+        return self.but(values={**self.values, **changed}, known={})
+
+    def under(self, conventions: Iterable[str]) -> "Scope":
+        return self.but(known={}, **dict.fromkeys(conventions, True))
+
+    def but(self, **changes: object) -> "Scope":
+        """Like `dataclasses.replace`, which is too slow to call for every sum and derivative."""
+        scope = object.__new__(Scope)
+        scope.__dict__ = self.__dict__ | changes
+        return scope
 
 
 def evaluate(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,16 +18,15 @@ if TYPE_CHECKING:
 
 def within(scope: Scope, tree: Node) -> Scope:
     """The same scope, looking in `tree` first for the ranges of indices."""
-    inner = copy(scope)
-    inner.context = (tree, *scope.context)
-    return inner
+    return scope.but(context=(tree, *scope.context))
 
 
 def owner(scope: Scope, base: Node) -> Node:
     """xᵢ is a row of X, and aᵢⱼ an entry of A, unless x and a are symbols of their own."""
-    if base.op == "name" and not scope.defines(base.text) and scope.defines(base.text.upper()):
-        return name(base.text.upper())
-    return base
+    if base.op != "name" or not scope.defines(base.text.upper()):
+        return base
+    is_size = base.text in scope.values and scope.values[base.text].is_scalar
+    return name(base.text.upper()) if is_size or not scope.defines(base.text) else base
 
 
 def _is_unit(scope: Scope, base: Node) -> bool:

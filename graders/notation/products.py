@@ -11,8 +11,6 @@ from graders.notation.suffixes import Suffix, apply, indices, simplified_call
 from graders.notation.tree import Node, call, factors, name, number
 from graders.notation.vocabulary import GREEK, ONES
 
-__all__ = ["Factor", "Run", "Suffix", "differentiate"]
-
 _TWO = number(2)
 _BOUNDS = re.compile(
     r"(?P<over>[a-z,]+)"

@@ -6,7 +6,8 @@ from lark import Token, Tree
 
 from graders.notation.ellipses import DOTS, general_term
 from graders.notation.errors import NotationError
-from graders.notation.products import Factor, Run, Suffix, differentiate
+from graders.notation.products import Factor, Run, differentiate
+from graders.notation.suffixes import Suffix
 from graders.notation.tree import Node, call, free_indices, name, number, terms
 
 Syntax = Tree[Token]

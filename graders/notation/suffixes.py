@@ -14,8 +14,10 @@ _INVERSE_TRANSPOSES = (
     *(Node("neg", (power,)) for power in (name("T"), name("t"), Node("transpose", (name(ONES),)))),
     Node("sub", (name("T"), number(1))),
 )
-_TWO_ARGUMENTS = ("dot", "inner", "outer", "solve")
-_ONE_OR_TWO_ARGUMENTS = ("max", "min", "size", "ones", "norm")
+_ARGUMENT_COUNTS = {
+    **dict.fromkeys(("dot", "inner", "outer", "solve"), (2,)),
+    **dict.fromkeys(("max", "min", "size", "ones", "norm"), (1, 2)),
+}
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,7 @@ def _is_entrywise(tree: Node) -> bool:
 
 def simplified_call(function: str, arguments: tuple[Node, ...], column: int | None) -> Node:
     """A call, or the node that its function is another spelling of."""
-    allowed = (
-        (2,)
-        if function in _TWO_ARGUMENTS
-        else (1, 2)
-        if function in _ONE_OR_TWO_ARGUMENTS
-        else (1,)
-    )
-    if len(arguments) not in allowed:
+    if len(arguments) not in _ARGUMENT_COUNTS.get(function, (1,)):
         raise NotationError(f"{function} cannot take {len(arguments)} arguments", column)
     first = arguments[0]
     match function:

@@ -37,12 +37,13 @@ def _pattern(long_names: frozenset[str]) -> re.Pattern[str]:
         ordered = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
         return "|".join(map(re.escape, ordered))
 
-    words = {*FUNCTIONS, *GREEK, *OPERATORS, *long_names}
+    words = {*FUNCTIONS, *GREEK, *LAMBDAS, *OPERATORS, *long_names}
     return re.compile(
         rf"""\s*(?:
           (?P<number>(?:[0-9]+(?:\.[0-9]+|\.(?![*/^'\w]))?|\.[0-9]+)(?:e-[0-9]+)?)
         | (?P<sub>_\s*(?:\{{(?:[^{{}}]|\{{[^{{}}]*\}})*\}} | \([^()]*\) | \\[a-zA-Z]+ | [0-9]{{1,2}}
-              | (?:[i-np-s]{{2}}|ab)(?![_a-z]) | [^\W_] | ∞) | [{"".join(SUBSCRIPTS)}]+)
+              | (?:[i-np-s]{{2}}|ab|(?<=[A-Z]_)[a-ci-n]{{2}})(?![_a-z])
+              | [^\W_] | ∞) | [{"".join(SUBSCRIPTS)}]+)
         | (?P<item>(?<=[^\W\d]|[\])])\[{_INDEX}(?:,{_INDEX})?\] | \^\s*\{{\s*\([i-n]\)\s*\}})
         | (?P<raised>[{"".join(SUPERSCRIPTS)}]+)
         | (?P<accent>\\(?:{"|".join(ACCENTS)})\b\s*(?:\{{\s*\\?[a-zA-Z]+\s*\}}|\\[a-z]+|[a-zA-Z]))
@@ -110,8 +111,8 @@ def _word(word: str, column: int, names: frozenset[str]) -> tuple[str, str]:
     if word not in (ONES, "ℓ", "…"):
         word = unicodedata.normalize("NFKD", word)  # bold and italic letters, accents
     word = _LETTERS.get(word, word)
-    if word == "lambda":
-        word = next((spelling for spelling in LAMBDAS if spelling in names), word)
+    if word == "lambda" or word in LAMBDAS:
+        word = next((spelling for spelling in (word, *LAMBDAS) if spelling in names), "lambda")
     if word in names:
         return "NAME", word
     if word in FUNCTIONS:

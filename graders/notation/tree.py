@@ -1,7 +1,7 @@
 """The one tree behind statements, objectives, typed answers and generated mistakes."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Literal, NamedTuple
 
 Op = Literal[
@@ -84,12 +84,14 @@ def terms(tree: Node) -> list[Node]:
     return [tree]
 
 
-def walk(tree: Node) -> Iterator[Node]:
-    pending = [tree]
+@lru_cache(maxsize=2048)
+def walk(tree: Node) -> tuple[Node, ...]:
+    """Every node, each before its arguments."""
+    nodes, pending = [], [tree]
     while pending:
-        node = pending.pop()
-        yield node
-        pending.extend(reversed(node.args))
+        nodes.append(node := pending.pop())
+        pending += node.args[::-1]
+    return tuple(nodes)
 
 
 def symbols(tree: Node) -> set[str]:
@@ -118,7 +120,9 @@ def expand(tree: Node, definitions: Mapping[str, Node]) -> Node:
         return expand(definitions[tree.text], definitions)
     if tree.op == "index" and (family := definitions.get(f"{tree.args[0].text}_")):
         return tree.with_args(expand(family, definitions))
-    return tree.with_args(*(expand(arg, definitions) for arg in tree.args))
+    if not tree.args:
+        return tree
+    return Node(tree.op, tuple([expand(arg, definitions) for arg in tree.args]), tree.text)
 
 
 def rewrites(tree: Node, rule: Callable[[Node], Iterator[Node]]) -> Iterator[Node]:
@@ -126,4 +130,4 @@ def rewrites(tree: Node, rule: Callable[[Node], Iterator[Node]]) -> Iterator[Nod
     yield from rule(tree)
     for place, arg in enumerate(tree.args):
         for changed in rewrites(arg, rule):
-            yield tree.with_args(*tree.args[:place], changed, *tree.args[place + 1 :])
+            yield Node(tree.op, (*tree.args[:place], changed, *tree.args[place + 1 :]), tree.text)

@@ -1,19 +1,21 @@
 """Whether a false line merely carries an earlier slip forward."""
 
-from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
 from graders.diagnosis.derivation.claims import Claim
 from graders.diagnosis.derivation.comparing import close, holds
-from graders.diagnosis.derivation.setting import differential
+from graders.diagnosis.derivation.setting import Setting, differential
 from graders.notation import Node, NotationError, call, free_indices, name, product, substitute
 from graders.notation.evaluation import Scope
 from graders.notation.values import Array
 
 
-def follows(scope: Scope, claim: Claim, earlier: Sequence[Claim]) -> bool:
+@lru_cache(maxsize=1024)
+def follows(setting: Setting, claim: Claim, earlier: tuple[Claim, ...]) -> bool:
+    scope = setting.scope(setting.draws[0], claim.definitions)
     beliefs = {each.head: each.tree for each in earlier}
     for source in (claim.previous, claim.head):
         if holds(scope, substitute(source, beliefs), claim.tree):

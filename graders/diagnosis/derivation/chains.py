@@ -10,7 +10,7 @@ _RELATION = r"(?::=|=:|\{\s*=\s*\}|==?|[≡≔≜≈]|\\(?:equiv|coloneqq|triang
 _MARKS = re.compile(
     rf"""(?P<script>[_^]\s*(?:\{{[^{{}}\n]*\}}|\([^()\n]*\))) | (?P<relation>{_RELATION})
     | (?P<open>[(\[{{⟨]|\\langle|<(?=[^<>=\n,]*,[^<>=\n]*>)) | (?P<close>[)\]}}⟩>]|\\rangle)
-    | (?P<stop>[{WORD}{STOP}]+) | (?P<wrap>[\n{WRAP}][\s{WRAP}]*)
+    | (?P<stop>[{WORD}{STOP}]+(?:\ +[{WORD}{STOP}]+)*) | (?P<wrap>[\n{WRAP}][\s{WRAP}]*)
     | (?P<comma>[,;] | \.(?![\w*/^']) | (?<=\S):(?=\s) | :(?=[\ \t]*(?:[\n{WRAP}]|$)))""",
     re.VERBOSE,
 )
@@ -59,7 +59,7 @@ def chains_in(text: str) -> Iterator[list[Span]]:
             continue
         if kind == "wrap" and _carries_on(text, text[start : mark.start()].strip(), relation, mark):
             continue
-        # A wide gap between two equals signs separates two equations.
+        # A \quad between two equals signs separates two equations.
         if kind == "relation" and relation and (gap := _GAP.search(text, start, mark.start())):
             yield [*spans, Span(start, gap.start(), relation)]
             spans, start, relation = [], gap.start(), ""

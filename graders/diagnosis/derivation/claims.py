@@ -1,7 +1,7 @@
 """What the judging of one line leaves behind."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from graders.checking import Draw
@@ -15,13 +15,16 @@ from graders.notation.values import Array
 
 @dataclass(frozen=True)
 class Claim:
-    """That `tree` equals `head`, the first formula of its chain."""
+    """That `tree` equals `head`, the first formula of its chain.
 
-    side: Side
+    Two claims are equal if they say the same, wherever and however they were typed.
+    """
+
+    side: Side = field(compare=False)
     head: Node
     tree: Node
     previous: Node  # the formula just before it in the chain
-    definitions: Mapping[str, Node]
+    definitions: Mapping[str, Node] = field(hash=False)
     reading: Reading = PLAIN
 
     def values(self, setting: Setting, draw: Draw) -> tuple[Array, Array]:

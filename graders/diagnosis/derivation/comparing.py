@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,19 +25,19 @@ _LAYOUTS = ("gradients_are_rows", "jacobians_are_transposed")
 class Reading:
     """One way to understand a line."""
 
-    conventions: dict[str, bool] = field(default_factory=dict)  # of `Scope`
+    conventions: tuple[str, ...] = ()  # the flags of `Scope` that it sets
     sums_repeated_indices: bool = False
     with_scalars: bool = False  # every size is 1
 
     @property
     def is_about_layout(self) -> bool:
-        return not self.conventions.keys().isdisjoint(_LAYOUTS)
+        return any(layout in self.conventions for layout in _LAYOUTS)
 
     def values(self, scope: Scope, head: Node, side: Node) -> tuple[Value, Value]:
         if self.with_scalars:
             scope = shrunk(scope)
         if self.conventions:
-            scope = replace(scope, known={}, **self.conventions)  # type: ignore[arg-type]
+            scope = scope.under(self.conventions)
         if self.sums_repeated_indices:
             head = with_implied_sums(head, [])
             side = with_implied_sums(side, free_indices(head))
@@ -67,25 +67,26 @@ def fits(reading: Reading, scope: Scope, head: Node, side: Node) -> bool:
     return False
 
 
-def readings(head: Node, side: Node, *, has_sums: bool) -> Iterator[Reading]:
+def readings(scope: Scope, head: Node, side: Node, *, has_sums: bool) -> Iterator[Reading]:
     yield PLAIN
     operations = {node.op for tree in (head, side) for node in walk(tree)}
-    layouts: list[dict[str, bool]] = [{}]
+    layouts: list[tuple[str, ...]] = [()]
     if "derivative" in operations:
-        layouts += [{layout: True} for layout in _LAYOUTS]
+        layouts += [(layout,) for layout in _LAYOUTS]
     for layout in layouts:
         if layout:
             yield Reading(layout)
         if "index" in operations:
-            yield Reading({**layout, "rows_are_rows": True})
-    if operations & {"bars", "power"}:
-        yield Reading({"norms_are_loose": True})
+            yield Reading((*layout, "rows_are_rows"))
+    defined = (node for tree in scope.definitions.values() for node in walk(tree))
+    if operations & {"bars", "power"} or any(node.op == "bars" for node in defined):
+        yield Reading(("norms_are_loose",))
     if "index" in operations and not has_sums:
         yield Reading(sums_repeated_indices=True)
 
 
 def close(left: Array, right: Array, tolerance: float = TOLERANCE, floor: float = 0.01) -> bool:
-    size = max(np.abs(left).max(), np.abs(right).max(), floor)
+    size = max(np.abs(left).max(), floor)
     return bool(np.abs(left - right).max() <= tolerance * size < np.inf)
 
 
@@ -130,7 +131,7 @@ def agree(reading: Reading, scope: Scope, head: Node, side: Node) -> bool:
 
 def holds(scope: Scope, head: Node, side: Node, *, has_sums: bool = True) -> Reading | None:
     """The first reading under which the two are equal."""
-    for reading in readings(head, side, has_sums=has_sums):
+    for reading in readings(scope, head, side, has_sums=has_sums):
         with suppress(NotationError):
             if agree(reading, scope, head, side):
                 return reading
@@ -139,6 +140,9 @@ def holds(scope: Scope, head: Node, side: Node, *, has_sums: bool = True) -> Rea
 
 def holds_to_first_order(scope: Scope, head: Node, side: Node) -> bool:
     key = "d" + scope.variable
+    trees = (head, side, *scope.definitions.values())
+    if not any(node.op in ("differential", "at") for tree in trees for node in walk(tree)):
+        return False
     direction = scope.values[key]
     try:
         (head_at_rest, side_at_rest), (head_moved, side_moved) = (

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from graders.diagnosis.credit import DEFAULT_CREDITS, SLIPS, credit_for
 from graders.diagnosis.derivation.carrying import follows
 from graders.diagnosis.derivation.claims import Claim, Ruling
 from graders.diagnosis.derivation.comparing import PLAIN
-from graders.diagnosis.derivation.judging import Judge
 from graders.diagnosis.derivation.naming import name_mistake, sentence
 from graders.diagnosis.derivation.progress import shows_steps
 from graders.diagnosis.derivation.ruling import unreadable
 from graders.diagnosis.derivation.setting import Setting, setting_for
-from graders.diagnosis.derivation.sheet import Sheet
+from graders.diagnosis.derivation.sheet import Sheet, TooLong
+from graders.diagnosis.derivation.spacing import Squeezed
+from graders.diagnosis.derivation.splitting import judged
 from graders.diagnosis.derivation.steps import line_of, steps_of
 from graders.diagnosis.evidence import counterexample, digest
 from graders.diagnosis.messages import finding
@@ -30,7 +32,6 @@ from graders.notation.parser import MAX_LENGTH
 log = logging.getLogger(__name__)
 
 MAX_CHARACTERS = 20_000
-MAX_FORMULAS = 300
 # Naming is the costly part, and a student reads only the first few.
 MOST_NAMED = 4
 # With this many words, the steps may be in the prose, which only the teacher can judge.
@@ -38,10 +39,12 @@ TELLING_WORDS = 12
 
 _UNEXPLAINED = {"unrecognised", "shape"}
 _PLACEHOLDER = re.compile(
-    r"(?i)#+ *(?:BEGIN|END) SOLUTION|#* *YOUR \w+ HERE|raise NotImplementedError(?:\(\))?|\bTODO\b"
+    r"(?i)(?:BEGIN|END) +SOLUTION|YOUR +\w+ +HERE|raise +NotImplementedError(?:\(\))?|\bTODO\b"
 )
 # What Python makes of \frac, \top, \nabla and the like in a string without the r.
-_MANGLED = re.compile(r"[\a\b\f\v]|\t(?:op|ext|frac|imes|heta|ilde)|\r(?:ight|angle|Vert)|\nabla")
+_MANGLED = re.compile(
+    r"[\a\b\f\v]|\t(?:op(?![a-z]{2})|ext\w*\{|frac|imes|heta|ilde)|\r(?:ight|angle|Vert)|\nabla"
+)
 
 
 def assess_derivation(
@@ -59,10 +62,13 @@ def assess_derivation(
     if refusal := _refusal(text):
         assessment = Assessment(name, False, 0, (refusal,), refusal.name == "unreadable")
     else:
-        marker = _Marker(setting_for(exercise, seed), credits, model, mistakes)
+        marker = _Marker(setting_for(exercise, seed), credits, model, tuple(mistakes))
+        squeezed = Squeezed(_PLACEHOLDER.sub(lambda match: " " * len(match[0]), text))
         try:
             with np.errstate(all="ignore"):
-                assessment = marker.mark(text)
+                assessment = squeezed.restore(marker.mark(squeezed.text))
+        except TooLong as error:
+            assessment = Assessment(name, False, 0, (finding("unreadable", str(error)),), True)
         except Exception:  # a fault of ours goes to the teacher, and costs the student nothing
             log.exception("A derivation could not be marked.")
             assessment = Assessment(name, False, 0, (finding("unreadable"),), needs_review=True)
@@ -93,23 +99,19 @@ class _Marker:
         setting: Setting,
         credits: Mapping[str, float],
         model: str | None,
-        mistakes: Sequence[Mistake],
+        mistakes: tuple[Mistake, ...],
     ) -> None:
         self.setting, self.credits, self.model, self.mistakes = setting, credits, model, mistakes
         self.findings: list[Finding] = []
-        self.false_claims: list[Claim] = []
+        self.false_claims: tuple[Claim, ...] = ()
         self.named = 0
 
     def mark(self, text: str) -> Assessment:
         setting = self.setting
-        blanked = _PLACEHOLDER.sub(lambda match: " " * len(match[0]), text)
-        sheet = Sheet(blanked, setting.symbols, setting.variable)
-        if sum(len(chain.sides) for chain in sheet.chains) > MAX_FORMULAS:
-            detail = f"A derivation may have {MAX_FORMULAS} formulas at most."
-            return Assessment("", False, 0, (finding("unreadable", detail),), needs_review=True)
-        judge = Judge(sheet, setting)
+        judge = judged(text, setting)
+        sheet = judge.sheet
         rulings = [
-            self._settled(sheet, each) for each in _with_layout_checked(setting, judge.run())
+            self._settled(sheet, each) for each in _with_layout_checked(setting, judge.rulings)
         ]
         results = [ruling for ruling in rulings if ruling.is_result]
         names = {each.name for each in self.findings}
@@ -141,12 +143,14 @@ class _Marker:
         claim, earlier, line = ruling.claim, self.false_claims, ruling.side.line
         assert claim is not None
         known = {each.name for each in self.findings}
-        scope = self.setting.scope(self.setting.draws[0], claim.definitions)
-        self.false_claims = [*earlier[-MOST_NAMED:], claim]
+        diagnose = partial(
+            name_mistake, self.setting, claim, ruling.is_result, self.model, self.mistakes
+        )
+        self.false_claims = (*earlier[-MOST_NAMED:], claim)
         carried = replace(ruling, mark="follows", note="This follows from the slip above.")
-        if earlier and follows(scope, claim, earlier):
+        if earlier and follows(self.setting, claim, earlier):
             if ruling.is_result and known == {"unrecognised"}:  # the result may show what it was
-                found = name_mistake(self.setting, ruling, self.model, self.mistakes)
+                found = diagnose()
                 if not credit_for([each.name for each in found], self.credits):
                     self.findings = [replace(found[0], line=self.findings[0].line)]
             return carried
@@ -154,7 +158,7 @@ class _Marker:
         if self.named > MOST_NAMED:
             self.findings += [] if "unrecognised" in known else [finding("unrecognised", line=line)]
             return ruling
-        found = name_mistake(self.setting, ruling, self.model, self.mistakes)
+        found = diagnose()
         names = {each.name for each in found}
         if earlier and names <= known - {"unrecognised"}:
             return carried

@@ -6,17 +6,13 @@ from dataclasses import dataclass
 
 from graders.diagnosis.derivation import sentences
 from graders.diagnosis.derivation.claims import Claim, Ruling
-from graders.diagnosis.derivation.comparing import PLAIN, holds
+from graders.diagnosis.derivation.comparing import PLAIN, fits, holds
 from graders.diagnosis.derivation.formulas import Formulas
 from graders.diagnosis.derivation.glossary import Glossary, symbol_of
-from graders.diagnosis.derivation.ruling import (
-    assigns_operand,
-    holds_if_symmetric,
-    rule,
-    rule_on_definition,
-    unreadable,
-)
-from graders.diagnosis.derivation.setting import F, Setting
+from graders.diagnosis.derivation.progress import has_calculus
+from graders.diagnosis.derivation.remarks import Remarks
+from graders.diagnosis.derivation.ruling import rule, rule_on_definition, unreadable
+from graders.diagnosis.derivation.setting import F, Setting, nabla
 from graders.diagnosis.derivation.sheet import Chain, Sheet, Side
 from graders.notation import Node, NotationError, free_indices, name, number, symbols
 
@@ -45,10 +41,9 @@ class Judge:
         self._mentions: list[tuple[Chain, Node]] = []
         self._definitions: list[tuple[Chain, Claim]] = []
         self._defined_early: set[Side] = set()
-        self._special_cases: set[int] = set()  # lines such as "for n = 2, ..."
-        self._is_solving = False
+        self._remarks = Remarks(sheet, setting)
 
-    def run(self) -> list[Ruling]:
+    def run(self) -> "Judge":
         for *scales, step in self.formulas.steps:
             with suppress(NotationError):
                 for scale in scales:
@@ -58,7 +53,8 @@ class Judge:
         for place, chain in enumerate(chains):
             if sum(ruling.mark in ("wrong", "unreadable") for ruling in self.rulings) > MOST_FAULTS:
                 message = f"marking stops here, after more than {MOST_FAULTS} faulty formulas"
-                return [*self.rulings, unreadable(chain.sides[0], NotationError(message))]
+                self.rulings.append(unreadable(chain.sides[0], NotationError(message)))
+                return self
             later = chains[place + 1 :]
             self._look_ahead(chain, later)
             if chain.sides[0].relation:
@@ -71,7 +67,10 @@ class Judge:
                 self._lone(chain, is_last=not later)
         if not any(ruling.is_result for ruling in self.rulings):
             self._find_result()
-        return sorted(self.rulings, key=lambda ruling: ruling.side.start)
+        else:
+            self._query_idle_gradients()
+        self.rulings.sort(key=lambda ruling: ruling.side.start)
+        return self
 
     def _tree(self, side: Side) -> Node | None:
         if side in self.formulas.errors:
@@ -112,8 +111,17 @@ class Judge:
         last = self.formulas.trees.get(rest[-1]) if rest else None
         if head and last and self.glossary.is_new(last) and not self.glossary.unknown(head):
             self._define(chain, rest.pop(), last, head)  # Ax − b = r
+        if head == self.setting.direction and last and self._is_backprop_name(last):
+            head = nabla(F)
         self._threads.append(_Thread(head, head, chain.is_aside))
         self._extend(self._threads[-1], chain, rest)
+
+    def _is_backprop_name(self, body: Node) -> bool:
+        """In code, dW = ... is the gradient. On paper, it is a direction, as in dW = W − W₀."""
+        has_data = bool(symbols(body) & self.setting.names - {self.setting.variable})
+        return has_data and not (
+            has_calculus(body) or free_indices(body) or self.glossary.unknown(body)
+        )
 
     def _define(self, chain: Chain, side: Side, head: Node, body: Node) -> None:
         try:
@@ -161,42 +169,9 @@ class Judge:
         if ruling.mark == "right":
             if ruling.claim and ruling.claim.head == F and ruling.is_exact:
                 self.glossary.restate_objective(claim.tree)
-        elif self._is_remark(chain, claim):
-            return
-        elif self._may_be_special_case(chain, claim):
-            message = "this is not true as it stands; is it a remark on a special case?"
-            ruling = unreadable(claim.side, NotationError(message))
-        self.rulings.append(ruling)
-
-    def _may_be_special_case(self, chain: Chain, claim: Claim) -> bool:
-        """After a finished result, words that we cannot read may say "if A is symmetric"."""
-        is_finished = any(
-            r.is_result
-            and r.mark == "right"
-            and r.side not in chain.sides
-            and r.claim
-            and r.claim.reading == PLAIN
-            and not free_indices(r.claim.head)
-            for r in self.rulings
-        )
-        return is_finished and chain.in_sentence and holds_if_symmetric(self.setting, claim)
-
-    def _is_remark(self, chain: Chain, claim: Claim) -> bool:
-        """A denial, a supposition or an equation to be solved is no claim about every input."""
-        if sentences.is_denied(chain):
-            return True
-        if symbol_of(claim.head) == "delta":
-            return claim.tree in (number(0), number(1))
-        if chain.in_sentence and assigns_operand(self.setting, claim):
-            self._special_cases.add(claim.side.line)
-        if claim.side.line in self._special_cases:
-            return True
-        is_supposed = sentences.is_supposed(self.sheet, chain)
-        if not (result := next((r for r in self.rulings if r.is_result), None)):
-            return is_supposed and holds_if_symmetric(self.setting, claim)
-        self._is_solving |= claim.tree == number(0) or claim.head == name(self.setting.variable)
-        self._is_solving |= sentences.turns_to_solving(self.sheet, result.side.start, chain)
-        return is_supposed or self._is_solving
+            self.rulings.append(ruling)
+        elif standing := self._remarks.excuse(chain, claim, ruling, self.rulings):
+            self.rulings.append(standing)
 
     def _lone(self, chain: Chain, *, is_last: bool) -> None:
         """A formula on a line of its own is the result, or else a step whose head is left out."""
@@ -226,11 +201,31 @@ class Judge:
                 subject = Node("derivative", (subject,), "∇")
             self._judge(chain, self._claim(side, subject, tree))
             return
+        if not tree.args and sentences.may_be_a_word(self.sheet, chain):
+            return
+        if self._result and sentences.is_final_answer(chain, self.setting.exercise.kind):
+            self._judge(chain, self._claim(side, self.setting.target, tree))
+            return
         self._mentions.append((chain, tree))
         for head in self.setting.milestones if tree.args else ():
             if holds(self.glossary.scope, head, tree):
                 self._judge(chain, self._claim(side, head, tree))
                 return
+
+    def _query_idle_gradients(self) -> None:
+        """A g = ... that nothing uses is more likely a wrong gradient than an abbreviation."""
+        target = self.setting.target
+        for _, claim in self._definitions:
+            symbol = claim.head.text
+            if self.glossary.customary.get(symbol) != target:
+                continue
+            uses = sum(symbol in symbols(tree) for tree in self.formulas.trees.values())
+            if uses == 1 and fits(PLAIN, self.glossary.scope, target, claim.tree):
+                message = f"{symbol} is never used; if it is meant as the result, it is not right"
+                self._overrule(unreadable(claim.side, NotationError(message)))
+
+    def _overrule(self, ruling: Ruling) -> None:
+        self.rulings = [*(r for r in self.rulings if r.side != ruling.side), ruling]
 
     def _find_result(self) -> None:
         """The result may stand in a sentence, or under a name that the student chose."""
@@ -248,5 +243,5 @@ class Judge:
         for chain, claim, is_meant in candidates:
             ruling = rule(self.glossary, claim, chain)
             if ruling.is_result and (ruling.mark == "right" or is_meant):
-                self.rulings = [*(r for r in self.rulings if r.side != claim.side), ruling]
+                self._overrule(ruling)
                 return

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from graders.checking import Draw
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.credit import SLIPS
-from graders.diagnosis.derivation.claims import Claim, Ruling
+from graders.diagnosis.derivation.claims import Claim
 from graders.diagnosis.derivation.comparing import close
 from graders.diagnosis.derivation.repairs import by_editing
 from graders.diagnosis.derivation.setting import F, Setting
@@ -25,11 +25,14 @@ from graders.notation import Node, NotationError, expand, free_indices, name, te
 _VAGUE = ("shape", "wrong-quantity")
 
 
+@lru_cache(maxsize=1024)  # many in a class make the same slip
 def name_mistake(
-    setting: Setting, ruling: Ruling, model: str | None, mistakes: Sequence[Mistake]
+    setting: Setting,
+    claim: Claim,
+    is_result: bool,
+    model: str | None,
+    mistakes: tuple[Mistake, ...],
 ) -> Findings:
-    claim = ruling.claim
-    assert claim is not None
     true_forms = [claim.previous, *([expand(F, setting.stated)] if claim.head == F else [])]
     edited = partial(by_editing, setting, claim, true_forms)
     try:
@@ -39,7 +42,7 @@ def name_mistake(
         first, *others = edited() or (finding("shape"),)
         return replace(first, detail=sentence(detail)), *others
     is_misshapen = truths[0].shape != theirs[0].shape
-    if result := _implied_result(setting, ruling):
+    if result := _implied_result(setting, claim, is_result):
         evidence = Evidence(setting.exercise, setting.draws, result)
         rules = plain_rules(model, mistakes, lambda _: _if_symmetric(setting, claim, exact=False))
         found = first_to_apply(rules, evidence)
@@ -55,21 +58,19 @@ def name_mistake(
     if any(each.name == "missing-chain-factor" for each in found):  # it takes constants with it
         found = tuple(each for each in found if each.name not in ("factor-two", "constant-factor"))
     if found:
-        return tuple(replace(each, detail=_for_paper(each.detail, ruling)) for each in found)
+        return tuple(replace(each, detail=_for_paper(each.detail, is_result)) for each in found)
     if is_misshapen:
         return (finding("shape", "The two sides have different shapes."),)
     return (finding("unrecognised", f"This is not equal to {to_text(claim.head)}."),)
 
 
-def _implied_result(setting: Setting, ruling: Ruling) -> Sequence[Array]:
+def _implied_result(setting: Setting, claim: Claim, is_result: bool) -> Sequence[Array]:
     """On each draw, the result that the claim states, or that can be read off its differential."""
-    claim = ruling.claim
-    assert claim is not None
     if claim.head.op == "differential":
         step = name(f"d{setting.variable}")
         head, tree = (Node("derivative", (side, step), "∇") for side in (claim.head, claim.tree))
         claim = replace(claim, head=head, tree=tree)
-    elif not ruling.is_result:
+    elif not is_result:
         return ()
     with suppress(NotationError):
         truth, _ = claim.values(setting, setting.draws[0])
@@ -85,9 +86,9 @@ def sentence(message: str) -> str:
     return message if message.endswith((".", "?")) else f"{message}."
 
 
-def _for_paper(detail: str, ruling: Ruling) -> str:
+def _for_paper(detail: str, is_result: bool) -> str:
     detail = detail.replace("You return", "This is")
-    return detail if ruling.is_result else detail.replace("Your result", "This side")
+    return detail if is_result else detail.replace("Your result", "This side")
 
 
 def _values(

@@ -87,15 +87,18 @@ def _telling_symbols(setting: Setting) -> set[str]:
 
 
 def _rewrites_objective(setting: Setting, claim: Claim) -> bool:
-    """It puts f, or a term of f, into another form, ready to be differentiated."""
+    """It puts f, or a term or a norm in f, into another form, ready to be differentiated."""
     tree = expand(claim.tree, _own(setting, claim)) if claim.tree.op == "name" else claim.tree
     if "f" in symbols(tree) or has_calculus(tree):
         return False
     scope = setting.scope(setting.draws[0], claim.definitions)
     ingredients = _ingredients(expand(tree, setting.stated))
+    parts = [F, *setting.terms]
+    for norm in (node for term in setting.terms for node in walk(term) if node.op == "norm"):
+        parts += [norm, Node("power", (norm, number(2)))]
     return any(
         ingredients != _ingredients(expand(part, setting.stated)) and holds(scope, part, claim.head)
-        for part in (F, *setting.terms)
+        for part in parts
     )
 
 

@@ -18,7 +18,7 @@ _TAG = r"\((?:\d{1,2}|\*+|i{1,3})\)"
 _SIZE = r"[mndkpK\d]"
 _TO_NEXT_BREAK = r"[^,;\n\x01-\x03()]*"
 
-_GAP = re.compile(r"\\q?quad\b| {3,}")
+_GAP = re.compile(r"\\q?quad\b")
 _BRACE_LABEL = re.compile(rf"(\\(?:under|over)brace)({_BRACES})(?:\s*[_^](?:{_BRACES}|\w))?")
 _LINE_BREAK = re.compile(r"\\begin\{[bp]matrix\}[^=]*?\\end|(\\\\(?:\[\w+\])?)")
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm)?|mbox)\s*\{([^{}]*)\}")
@@ -64,7 +64,7 @@ def _with(filler: str) -> Callable[[re.Match[str]], str]:
 
 
 def mask(text: str, symbols: frozenset[str]) -> str:
-    """The text with WORD, STOP and WRAP for its prose and layout, and tabs for its wide gaps."""
+    """The text with WORD, STOP and WRAP for its prose and layout, and tabs for each \\quad."""
     text = _GAP.sub(_with("\t"), text)
     text = _BRACE_LABEL.sub(lambda m: (" " * len(m[1]) + m[2]).ljust(len(m[0])), text)
     text = _LINE_BREAK.sub(lambda match: WRAP * len(match[0]) if match[1] else match[0], text)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from graders.diagnosis.derivation.claims import Claim
 from graders.diagnosis.derivation.setting import Setting
@@ -76,11 +76,10 @@ def _factor_restored(candidates: Sequence[Node]) -> Callable[[Node], Iterator[No
     return rule
 
 
-def mendings(setting: Setting, tree: Node) -> Iterator[Edit]:
+def _mendings(setting: Setting, tree: Node) -> Iterator[Edit]:
     """Edits that may mend `tree`, each with the mistake that it would show."""
-    spoilt = list(islice(variants(tree), MOST_EDITS))
-    singles = next((k for k, (names, _) in enumerate(spoilt) if len(names) > 1), len(spoilt))
-    for names, variant in spoilt[:singles]:
+    singles = takewhile(lambda edit: len(edit[0]) == 1, variants(tree))
+    for names, variant in islice(singles, MOST_EDITS):
         yield tuple(_CONVERSE.get(each, each) for each in names), variant
     operands = [key for key, operand in setting.exercise.operands.items() if len(operand.dims) == 2]
     matrices = [name(key) for key in (*operands, *setting.stated) if key[0].isupper()]
@@ -103,16 +102,22 @@ def _swapped_subscripts(node: Node) -> Iterator[Node]:
         yield Node("index", node.args, ",".join(node.subscripts[::-1]))
 
 
-def by_editing(setting: Setting, claim: Claim, true_forms: Sequence[Node]) -> Findings:
-    """The fewest names that lead from theirs to the truth, or from a true form to theirs."""
-    trials = [(names, replace(claim, tree=tree)) for names, tree in mendings(setting, claim.tree)]
+def _trials(
+    setting: Setting, claim: Claim, true_forms: Sequence[Node]
+) -> Iterator[tuple[tuple[str, ...], Claim]]:
+    for names, tree in _mendings(setting, claim.tree):
+        yield names, replace(claim, tree=tree)
     for form in true_forms:
         if not any(node.op == "derivative" for node in walk(form)):
-            spoilt = islice(variants(form), MOST_EDITS // 2)
-            trials += [(names, replace(claim, head=tree)) for names, tree in spoilt]
+            for names, tree in islice(variants(form), MOST_EDITS // 2):
+                yield names, replace(claim, head=tree)
+
+
+def by_editing(setting: Setting, claim: Claim, true_forms: Sequence[Node]) -> Findings:
+    """The fewest names that lead from theirs to the truth, or from a true form to theirs."""
     first = setting.scope(setting.draws[0], claim.definitions)
     best: Findings = ()
-    for names, trial in trials:
+    for names, trial in _trials(setting, claim, true_forms):
         with suppress(NotationError):
             remaining = _slips_left(setting, first, trial)
             if remaining is not None:

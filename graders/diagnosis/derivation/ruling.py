@@ -92,7 +92,7 @@ def rule(glossary: Glossary, claim: Claim, chain: Chain) -> Ruling:
         )
     touches_prose = any(each.touches_prose for each in chain.sides)
     # The mistake is named under the first reading in which the shapes fit.
-    candidates = [*readings(head, tree, has_sums=glossary.has_sums)]
+    candidates = [*readings(scope, head, tree, has_sums=glossary.has_sums)]
     candidates += [Reading(with_scalars=True)] if scalars else []
     reading = next((each for each in candidates if fits(each, scope, head, tree)), PLAIN)
     claim = replace(claim, side=side._replace(touches_prose=touches_prose), reading=reading)
@@ -115,11 +115,6 @@ def assigns_operand(setting: Setting, claim: Claim) -> bool:
     """As in A = I or n = 2, and not as in A = Aᵀ."""
     symbol = claim.head.text
     return claim.head.op == "name" and symbol in setting.names - symbols(claim.tree)
-
-
-def holds_if_symmetric(setting: Setting, claim: Claim) -> bool:
-    scopes = [setting.scope(draw, claim.definitions) for draw in setting.symmetric_draws]
-    return bool(scopes) and all(holds(scope, claim.head, claim.tree) for scope in scopes)
 
 
 def _rule_on_prime(glossary: Glossary, claim: Claim) -> Ruling:

@@ -12,6 +12,14 @@ _SOLVING = re.compile(r"(?i)\b(?:set\b|setting|solv|minim|optim|stationary|criti
 _ANNOUNCEMENT = re.compile(
     r"(?i)(?:gradient|hessian|jacobian|answer|result|derivative)[^,.=]*(?:\bis|:)[\s$`\\(]*$"
 )
+_FINAL_ANSWER = re.compile(
+    r"(?i)\W*(?:(?:so|thus|hence|therefore|finally|the|my|our|final)\W+)*"
+    r"(answer|gradient|hessian|jacobian)(?: of f)?(?: is)?\W*"
+)
+# Stems, so that they serve many languages.
+_TOPIC = re.compile(r"(?i)grad|jacob|hess|d[eé]riv|ableit|answer|r[eé]sult|град|якоб|梯度|雅可比")
+_SYMMETRY = re.compile(r"(?i)s[iy]mm?[eé]tr|симметр|对称|(\w) ?= ?\1 ?(?:ᵀ|'|\.T|\^)")
+_END_OF_CLAUSE = re.compile(r"(?m)[ $`*}]*(?:$|[.,;!(。\\]|because|since|itself)")
 _CARRYING_ON = re.compile(
     r"(?i)^\W*(?:(?:so|and|then) )?(?:this|which|that|we)\s+"
     r"(?:gives|equals|becomes|yields|simplifies to|get|obtain)[\s:$`]*$"
@@ -33,6 +41,10 @@ def is_supposed(sheet: Sheet, chain: Chain) -> bool:
     return bool(_SUPPOSITION.search(sheet.lines[chain.sides[0].line - 1]))
 
 
+def speaks_of_symmetry(sheet: Sheet, chain: Chain) -> bool:
+    return bool(_SYMMETRY.search(sheet.lines[chain.sides[0].line - 1]))
+
+
 def turns_to_solving(sheet: Sheet, since: int, chain: Chain) -> bool:
     return bool(_SOLVING.search(sheet.text, since, chain.sides[-1].start))
 
@@ -52,6 +64,18 @@ def is_announced(sheet: Sheet, chain: Chain) -> bool:
     opens_line = not chain.lead_in.strip(" $")
     is_explained = opens_line and _WHERE.match(sheet.text, chain.sides[0].end)
     return bool(is_explained or _ANNOUNCEMENT.search(chain.lead_in))
+
+
+def is_final_answer(chain: Chain, kind: str) -> bool:
+    """Nothing but words such as "so the answer is" lead up to the formula."""
+    match = _FINAL_ANSWER.fullmatch(chain.lead_in)
+    return bool(match and match[1].lower() in ("answer", kind))
+
+
+def may_be_a_word(sheet: Sheet, chain: Chain) -> bool:
+    """The a of "the gradient is a vector" is no answer, and nor is the A of "given A"."""
+    ends_clause = _END_OF_CLAUSE.match(sheet.text, chain.sides[0].end)
+    return not (ends_clause and _TOPIC.search(sheet.text, 0, chain.sides[0].start))
 
 
 def order_of_derivative(sheet: Sheet, subject: Chain, chain: Chain) -> int:

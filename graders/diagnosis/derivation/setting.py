@@ -63,6 +63,11 @@ class Setting:
             meanings |= {"g": nabla(F), "G": nabla(F), "H": nabla(nabla(F))}
         if "n" in self.names:
             meanings["N"] = name("n")
+        weights = [
+            k for k, each in self.exercise.operands.items() if not each.dims and k != glyph(k)
+        ]
+        if len(weights) == 1:  # books differ on the Greek letter for a penalty's weight
+            meanings |= dict.fromkeys(("lambda", "alpha"), name(weights[0]))
         for tree in self.stated.values():
             if tree.op == "call" and tree.text == "sigma":  # σ' = σ(1 − σ) leaves out the argument
                 meanings |= {"sigma": tree, "sigma'": call("sigma'", *tree.args)}
@@ -82,7 +87,10 @@ class Setting:
         if not known or len(known) > _MOST_REMEMBERED:
             known.clear()
             known.update(base.known)
-        return Scope(base.values, definitions, self.variable, functions=base.functions, known=known)
+        values = base.values
+        if "d" in definitions:  # the letter no longer stands for a size
+            values = {key: value for key, value in values.items() if key != "d"}
+        return Scope(values, definitions, self.variable, functions=base.functions, known=known)
 
     def _measured(self, draw: Draw) -> Scope:
         """A scope that already knows the derivatives that nearly every derivation writes."""

@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from graders.diagnosis.derivation.chains import Span, chains_in, tidy
 from graders.diagnosis.derivation.prose import STOP, WORD, WRAP, mask
+from graders.notation import NotationError
+
+MAX_FORMULAS = 300
 
 # Full-width signs become plain ones, and the mask's own characters become spaces.
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys(
-    map(ord, f"\r\xa0{WORD}{STOP}{WRAP}"), ord(" ")
+    map(ord, f"\u200b\ufeff{WORD}{STOP}{WRAP}"), ord(" ")
 )
 # Heads such as "gradient = ...". Each symbol fits in the word that it replaces.
 _TITLE = re.compile(
@@ -21,12 +24,16 @@ _TITLE = re.compile(
 _TITLE_SYMBOLS = {"g": "∇f", "h": "∇²f", "j": "J"}
 _INCREMENT = re.compile(r"(?:[Δδ]|\\[Dd]elta)(?= *(\w)(?![a-z]))")
 _DEFINED_WORD = re.compile(
-    r"(?m)(?:^|[,;$`]|\b(?i:let|where|with|define|set|and))[ \t]*([a-zA-Z]{2,}\d?|[a-zA-Z]\d)"
+    r"(?m)(?:^|[,;:$`]|\. |\b(?i:let|where|with|define|set|and))[ \t]*([a-zA-Z]{2,}\d?|[a-zA-Z]\d)"
     r"(?:_\w)?[ \t]*:?="
 )
 _DEFINED_LETTER = re.compile(r"(?<![\w^])([^\W\d_])(?:[_ᵢⱼₖ][\w{},]{0,6}|\(\w\))?\}?[ \t&]*:?=")
 _CONCLUSION = re.compile(r"(?i)⇒|=>|⟹|implies|\b(?:so|then|hence|thus|and)\b")
 _FORMULA = re.compile(r"[^\s:.…\\]")
+
+
+class TooLong(NotationError):
+    """The sheet is past a limit, so none of it is marked."""
 
 
 class Side(NamedTuple):
@@ -66,6 +73,8 @@ class Sheet:
         self._masked = tidy(mask(text, letters | self.long_names))
         self.words = len(re.findall(f"{WORD}+", self._masked))
         self.chains = [chain for spans in chains_in(self._masked) if (chain := self._chain(spans))]
+        if sum(len(chain.sides) for chain in self.chains) > MAX_FORMULAS:
+            raise TooLong(f"A derivation may have {MAX_FORMULAS} formulas at most.")
 
     def line_of(self, position: int) -> int:
         return bisect_right(self._starts, position)

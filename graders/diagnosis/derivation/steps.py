@@ -29,7 +29,7 @@ def steps_of(sheet: Sheet, formulas: Formulas, rulings: Sequence[Ruling]) -> tup
     shown_to = 0
     for number, text in enumerate(lines, 1):
         here, shown = by_line[number], sides[number]
-        if not text.strip() or (number <= shown_to and not here):
+        if number <= shown_to and not here:
             continue
         worst = min(here, key=lambda ruling: _PRECEDENCE.index(ruling.mark), default=None)
         if worst and worst.position is not None:

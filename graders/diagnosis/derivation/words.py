@@ -5,9 +5,9 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from graders.notation.vocabulary import FUNCTIONS, GREEK, OPERATORS
+from graders.notation.vocabulary import FUNCTIONS, GREEK, LAMBDAS, OPERATORS
 
-KNOWN_WORDS = frozenset({*FUNCTIONS, *GREEK, *OPERATORS, "hat", "Id"})
+KNOWN_WORDS = frozenset({*FUNCTIONS, *GREEK, *LAMBDAS, *OPERATORS, "hat", "Id"})
 
 # Words that could pass for a product, as "by" does for b times y.
 _SHORT_WORDS = re.compile(
@@ -20,6 +20,7 @@ _EVERYDAY = re.compile(
     "|inverse|sigmoid|solve|log|det|max|min|grad|exp|softplus|softmax|delta|diag|tr|sin|cos|len"
 )
 _SPELT_OUT_SIGNS = re.compile("times|plus|minus|over|squared|transposed|divided")
+_BARE_ARGUMENT = re.compile(r" +(?:[A-Za-z]|det|tr)(?![a-z])")
 _INFIXES = "+*/^@·⊙∘"
 _BREAKS = "\n\x01\x02\x03"
 
@@ -101,6 +102,6 @@ def _is_one_letter_word(letter: str, place: _Place) -> bool:
 def _is_used_as_function(word: str, place: _Place) -> bool:
     if place.is_attached or place.is_operand or place.next in "(_{|‖=":
         return True
-    if word in ("det", "grad", "log", "tr") and re.match(r" +(?:[A-Za-z]|det|tr)\b", place.after):
+    if word in ("det", "grad", "log", "tr") and _BARE_ARGUMENT.match(place.after):
         return True
     return place.last not in f"{_BREAKS},.:(" and place.next.isalpha() and not place.precedes_word

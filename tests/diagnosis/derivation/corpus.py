@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from graders.diagnosis import Assessment, assess
+from graders import diagnosis
+from graders.diagnosis import Assessment
 from tests.shipped import answers
 
 ANSWERS = Path(__file__).parents[2] / "answers"
@@ -15,9 +16,9 @@ def rows(file):
     return [json.loads(line) for line in (ANSWERS / file).read_text(encoding="utf-8").splitlines()]
 
 
-def assess_shipped(exercise, text, seed=SEED):
+def assess(exercise, text, seed=SEED, **options):
     answer = answers()[f"{exercise}_derivation"]
-    return assess(answer.exercise, text, seed=seed, **answer.options)
+    return diagnosis.assess(answer.exercise, text, seed=seed, **answer.options | options)
 
 
 @dataclass(frozen=True)
@@ -54,4 +55,4 @@ class Marked:
 
 
 def mark(row, seed=SEED):
-    return Marked(row, assess_shipped(row["exercise"], row["text"], seed))
+    return Marked(row, assess(row["exercise"], row["text"], seed))

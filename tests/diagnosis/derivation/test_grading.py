@@ -12,7 +12,7 @@ from graders.checking import Gradient, Matrix, Vector
 from graders.diagnosis import Mistake
 from graders.diagnosis.derivation import assess_derivation
 from graders.diagnosis.derivation.grading import MAX_CHARACTERS
-from tests.diagnosis.derivation.course import COURSE, assess
+from tests.diagnosis.derivation.corpus import assess
 from tests.diagnosis.derivation.test_samples import derivations
 
 STEP = "df = 2 (Ax - b)^T A dx\n"
@@ -114,8 +114,29 @@ def test_shapes_are_told_in_the_statements_sizes():
     assert "a matrix (m×n) cannot multiply a column (m×1)" in detail
 
 
-def test_windows_line_endings_change_nothing():
-    assert assess("lstsq_grad", (STEP + RESULT + "\n").replace("\n", "\r\n")).passed
+def test_lines_and_carets_point_into_the_text_as_it_was_typed():
+    line = "\t∇f   =  2\xa0 A^T    q"
+    assessment = assess("lstsq_grad", f"\r\n{STEP} \r\n\r\n{line}\r\n")
+    step = assessment.steps[-1]
+    assert (assessment.line, step.line, step.text, step.column) == (5, 5, line, line.index("q"))
+
+
+@pytest.mark.parametrize(
+    ("exercise", "text"),
+    [
+        ("linear_grad", "I don't know, this is a hard one"),
+        ("linear_grad", "I have no idea but here is a"),
+        ("linear_grad", "The gradient is a vector."),
+        ("linear_grad", "∇f = ∂(a^T x)/∂x"),
+        ("affine_jac", "A lot of work remains"),
+        ("affine_jac", "Given A and b"),
+        ("affine_jac", "J = J"),
+        ("lstsq_grad", "f(x) = ||Ax - b||^2\n∇f = ∇||Ax - b||^2"),
+        ("lstsq_grad", "asdf qwer\n1 = 1"),
+    ],
+)
+def test_junk_and_the_question_restated_earn_nothing(exercise, text):
+    assert assess(exercise, text).credit == 0
 
 
 def test_an_objective_in_python_has_derivations_too():
@@ -169,6 +190,9 @@ def test_a_damaged_derivation_is_still_marked_line_by_line(sample, place, length
     assert all(1 <= step.line <= text.count("\n") + 1 for step in assessment.steps)
 
 
-@given(st.sampled_from(sorted(set(COURSE) - {"linear_grad", "affine_jac"})), st.text())
+@given(
+    st.sampled_from(sorted({exercise for exercise, _ in SAMPLES} - {"linear_grad", "affine_jac"})),
+    st.text(),
+)
 def test_arbitrary_text_earns_no_full_marks(exercise, text):
     assert not assess(exercise, text).passed

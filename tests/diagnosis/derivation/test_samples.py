@@ -1,23 +1,18 @@
 """Whole answers, as students type them, against their labels."""
 
-import json
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.diagnosis.derivation.course import assess
+from tests.diagnosis.derivation.corpus import assess, mark, rows
 
 HERE = Path(__file__).parent
-ANSWERS = HERE.parents[1] / "answers"
+FURTHER = rows("further_formulas.jsonl") + rows("further_derivations.jsonl")
 
 
 def read(path):
     return path.read_text(encoding="utf-8")
-
-
-def rows(name):
-    return [json.loads(line) for line in read(ANSWERS / name).splitlines()]
 
 
 def formulas():
@@ -51,6 +46,13 @@ def test_a_derivation_gets_its_first_wrong_line_and_names(exercise, text, line, 
     assert (assessment.line, set(assessment.mistakes)) == (line, set(mistakes))
     assert assessment.passed == (assessment.credit == 1) == (not mistakes)
     assert assessment.needs_review == ("unreadable" in mistakes)
+
+
+@pytest.mark.parametrize("row", FURTHER, ids=lambda row: row["id"])
+def test_a_further_answer_gets_its_verdict_and_first_wrong_line(row):
+    marked = mark(row)
+    assert bool(marked.reported) != marked.is_right
+    assert marked.is_located or "first_wrong_line" not in row
 
 
 BEYOND_THE_NOTATION = [

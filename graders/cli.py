@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -61,9 +62,11 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     from graders.course.scaffold import init_course
 
     if init_course(folder):
-        typer.echo(f"Made a course in {folder}. From there, run `gradmark release ps1`.")
+        typer.echo(f"Made a course in {folder.resolve()}\nFrom there, run `gradmark release ps1`.")
     else:
-        typer.echo(f"The course in {folder} now uses Gradmark. Its assignments are unchanged.")
+        typer.echo(
+            f"The course in {folder.resolve()} now uses Gradmark. Its assignments are unchanged."
+        )
 
 
 @app.command()
@@ -168,6 +171,7 @@ def _course() -> "Course":
 def main() -> None:
     # jsonschema spends over a second importing this optional checker, which notebooks never use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", "Cell is missing an id field")  # nbformat then adds one
     try:
         app()
     except (GradmarkError, OSError) as error:

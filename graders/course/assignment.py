@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -66,6 +67,13 @@ class Notebook:
     @cached_property
     def graded_cells(self) -> tuple[Cell, ...]:
         return tuple(cell for cell in self.cells if cell.points is not None)
+
+    @cached_property
+    def function_names(self) -> frozenset[str]:
+        """The functions that one answer cell, and no other, asks for."""
+        asked = [(name, cell) for cell in self.cells for name in cell.answer_names]
+        times = Counter(name for name, _ in asked)
+        return frozenset(n for n, cell in asked if times[n] == 1 and f"def {n}(" in cell.model)
 
     def having(self, *roles: Role) -> list[Cell]:
         return [cell for cell in self.cells if cell.role in roles]

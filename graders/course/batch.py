@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from graders.course.assignment import Assignment
+from graders.course.assignment import Assignment, Role
 from graders.course.exercises import learn
 from graders.course.feedback import choose_solutions, write_feedback, write_report
 from graders.course.folder import Course
@@ -19,7 +19,7 @@ from graders.course.ledger import Ledger
 from graders.course.marks import Graded
 from graders.course.results import Results
 from graders.course.source import load_assignment
-from graders.course.submission import submission_digest
+from graders.course.submission import read_cells, submission_digest
 from graders.course.workers import available_cores, grade_all
 from graders.errors import GradmarkError
 from graders.pages import load_templates
@@ -142,6 +142,13 @@ def _in_batches(stream: Iterator[Graded], count: Callable[[int], None]) -> Itera
 def _unreleased(assignment: Assignment) -> Iterator[str]:
     for name in sorted(assignment.side_files.keys() - assignment.released_files.keys()):
         yield f"{name} is in source/ but was never released, so submissions run without it."
+    folder = assignment.course.release(assignment.name)
+    for notebook in assignment.notebooks if folder.is_dir() else ():
+        path = folder / f"{notebook.name}.ipynb"
+        handed_out = {cell.grade_id for cell in read_cells(path)} if path.exists() else set()
+        for cell in notebook.having(Role.ANSWER):
+            if cell.id not in handed_out:
+                yield f"{notebook.label(cell)} counts, but is not in release/. Run `gradmark release`."
 
 
 def _overtaken(ledger: Ledger, pending: dict[str, str]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from graders.course.assignment import Assignment, Cell, Notebook, Role
 from graders.course.autograded import write_autograded
+from graders.course.doubts import Doubts
 from graders.course.judging import Judge
 from graders.course.marks import CellKey, Detail, Graded, Mark
 from graders.course.matching import find_notebooks
@@ -21,6 +22,7 @@ class Run:
     entries: tuple[Entry, ...]
     results: dict[Entry, CellResult]
     marks: dict[Cell, Mark]
+    notes: tuple[str, ...]
 
 
 def grade_student(judge: Judge, sandbox: Sandbox, student: str, digest: str) -> Graded:
@@ -46,7 +48,7 @@ def _grade(judge: Judge, sandbox: Sandbox, student: str, digest: str) -> Graded:
     blank: set[CellKey] = set()
     for notebook in assignment.notebooks:
         if match := matches.get(notebook):
-            recovered = recover(notebook, match)
+            recovered = recover(match)
             files = _working_files(assignment, submission, match.file)
             run = run_notebook(judge, sandbox, notebook, recovered, files)
             write_autograded(
@@ -57,7 +59,7 @@ def _grade(judge: Judge, sandbox: Sandbox, student: str, digest: str) -> Graded:
                 run.marks,
                 files,
             )
-            notes += recovered.notes
+            notes += run.notes
             marks |= {(notebook.name, cell.id): mark for cell, mark in run.marks.items()}
             blank |= {(notebook.name, cell.id) for cell in _blank_answers(notebook, run.entries)}
         else:
@@ -82,10 +84,12 @@ def run_notebook(
             running.append(entry)
     with sandbox.session(files) as session:
         outcomes = session.run_cells([entry.source for entry in running])
-        marks = judge.mark(session, reached)
+        doubts = Doubts(recovered.entries, outcomes)
+        marks = judge.mark(session, reached, doubts.about)
     results = dict(zip(running, outcomes, strict=True))
     marks |= _ordinary_marks(notebook, recovered.entries, results)
-    return Run(recovered.entries, results, marks)
+    notes = [f"{name} is not installed where this was graded." for name in doubts.missing_libraries]
+    return Run(recovered.entries, results, marks, (*recovered.notes, *notes[:5]))
 
 
 def _ordinary_marks(

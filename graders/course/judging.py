@@ -1,6 +1,7 @@
 """Score grader cells: the judge asks the student's process for values, and alone decides."""
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -18,6 +19,8 @@ from graders.errors import ExerciseError
 from graders.notebook import DERIVATION_SUFFIX
 from graders.pages import panel_html, statement_html
 from graders.sandbox import SandboxError, Session
+
+Doubt = Callable[[Assessment], str]  # a reason for a person to look at a wrong answer, or ""
 
 _SOURCE_KEPT = 4000  # characters of a wrong answer that the class report may quote
 
@@ -53,7 +56,7 @@ class Judge:
                         raise ExerciseError(f"{notebook.label(cell)}: {error}") from error
                     _statement(question.exercise)
 
-    def mark(self, session: Session, reached: dict[Cell, int]) -> dict[Cell, Mark]:
+    def mark(self, session: Session, reached: dict[Cell, int], doubt: Doubt) -> dict[Cell, Mark]:
         """`reached` says how many of the student's cells come before each grader cell."""
         answers = {
             cell: [(each, _fetch(session, each, count)) for each in self.graders[cell].questions]
@@ -65,7 +68,8 @@ class Judge:
                 with contextlib.suppress(NoResult):
                     preview(question.exercise, answer)
         verdicts = {
-            cell: [self._assess_or_hold(*pair) for pair in pairs] for cell, pairs in answers.items()
+            cell: [_held_if(doubt, self._assess_or_hold(*pair)) for pair in pairs]
+            for cell, pairs in answers.items()
         }
         by_name = {each.name: each for found in verdicts.values() for each in found}
         return {
@@ -133,6 +137,12 @@ def _fetch(session: Session, question: Question, count: int) -> Subject | str:
     except NoResult as reason:
         return _Missing(question.name, session.source(question.name, as_of=count), reason)
     return text if isinstance(text, str) else "" if text is None else str(text)
+
+
+def _held_if(doubt: Doubt, assessment: Assessment) -> Assessment:
+    if reason := not assessment.passed and doubt(assessment):
+        return replace(assessment, needs_review=True, notes=(*assessment.notes, reason))
+    return assessment
 
 
 def _with_note(assessment: Assessment, others: dict[str, Assessment]) -> Assessment:

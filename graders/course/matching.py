@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import PurePosixPath
 from textwrap import dedent
 
@@ -25,20 +25,36 @@ _FENCE = re.compile(r"^```.*\n?", re.MULTILINE)
 class Match:
     """A student's cells, each beside the assignment's cell that it came from, if any."""
 
+    notebook: Notebook
     file: str
     pairs: tuple[tuple[StudentCell, Cell | None], ...]
     notes: tuple[str, ...] = ()
 
     @property
-    def answers(self) -> int:
-        return len({cell for _, cell in self.pairs if cell and cell.role is Role.ANSWER})
+    def is_named_right(self) -> bool:
+        return self.file == f"{self.notebook.name}.ipynb"
+
+    @cached_property
+    def attempts(self) -> int:
+        """How many answers have been worked on, in whatever cell."""
+        found: set[Cell] = set()
+        for mine, cell in self.pairs:
+            if not (cell and is_untouched(mine, cell)):
+                found.update(_answers_defined(self.notebook, mine))
+                found.update([cell] if cell and cell.role is Role.ANSWER else [])
+        return len(found)
 
     @property
-    def attempts(self) -> int:
-        return sum(
-            bool(cell and cell.role is Role.ANSWER and not is_untouched(mine, cell))
-            for mine, cell in self.pairs
-        )
+    def fits(self) -> bool:
+        """Whether the file is a version of the notebook at all."""
+        answers = self.notebook.having(Role.ANSWER)
+        is_blank = any(cell in answers for _, cell in self.pairs)
+        return bool(self.attempts or is_blank) if answers else self.is_named_right
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        known = sum(bool(cell and is_untouched(mine, cell)) for mine, cell in self.pairs)
+        return (self.attempts, self.is_named_right, known, len(self.file), self.file)
 
 
 def is_untouched(mine: StudentCell, cell: Cell) -> bool:
@@ -46,20 +62,22 @@ def is_untouched(mine: StudentCell, cell: Cell) -> bool:
 
 
 def find_notebooks(assignment: Assignment, submission: Submission) -> dict[Notebook, Match]:
-    """The student's version of each notebook: the file of that name, or else the fullest."""
+    """The student's version of each notebook: the fullest, and of those the one of that name."""
     readable, problems = _read_candidates(submission)
     options = [
-        (notebook, match_cells(notebook, name, cells))
+        match
         for notebook in assignment.notebooks
         for name, cells in readable.items()
-        if name == f"{notebook.name}.ipynb" or not _is_named_for_another(name, notebook, assignment)
+        if not _is_named_for_another(name, notebook, assignment)
+        and (match := match_cells(notebook, name, cells)).fits
     ]
     found: dict[Notebook, Match] = {}
-    for notebook, match in sorted(options, key=lambda option: _rank(*option), reverse=True):
-        fits = match.answers or (_is_named(notebook, match) and not notebook.having(Role.ANSWER))
-        taken = notebook in found or any(match.file == other.file for other in found.values())
-        if fits and not taken:
-            found[notebook] = match
+    for match in sorted(options, key=lambda each: each.rank, reverse=True):
+        if any(match.file == other.file for other in found.values()):
+            continue
+        if (chosen := found.setdefault(match.notebook, match)) is not match and match.attempts:
+            note = f"{match.file} also holds answers, and was passed over for {chosen.file}."
+            found[match.notebook] = replace(chosen, notes=(*chosen.notes, note))
     for notebook in assignment.notebooks:
         # The broken file is likely the real work, so a blank or a backup must not stand in for it.
         if problem := problems.get(f"{notebook.name}.ipynb"):
@@ -71,23 +89,14 @@ def find_notebooks(assignment: Assignment, submission: Submission) -> dict[Noteb
     return found
 
 
-def _is_named(notebook: Notebook, match: Match) -> bool:
-    return match.file == f"{notebook.name}.ipynb"
-
-
 def _is_named_for_another(name: str, notebook: Notebook, assignment: Assignment) -> bool:
     """Notebooks of one assignment may share cell ids, so one must not be taken for its twin."""
     ids = {cell.id for cell in notebook.having(Role.ANSWER)}
     return any(
         name == f"{other.name}.ipynb" and ids & {cell.id for cell in other.having(Role.ANSWER)}
         for other in assignment.notebooks
+        if other is not notebook
     )
-
-
-def _rank(notebook: Notebook, match: Match) -> tuple[object, ...]:
-    named = _is_named(notebook, match)
-    known = sum(bool(cell and is_untouched(mine, cell)) for mine, cell in match.pairs)
-    return (named and match.attempts > 0, match.attempts, named, known, len(match.file), match.file)
 
 
 def _read_candidates(submission: Submission) -> tuple[dict[str, list[StudentCell]], dict[str, str]]:
@@ -138,7 +147,7 @@ def match_cells(notebook: Notebook, file: str, cells: list[StudentCell]) -> Matc
             seen.add(cell)
     _match_by_place(notebook, pairs)
     notes += _restore_code_cells(notebook, pairs)
-    return Match(file, tuple(pairs), tuple(notes))
+    return Match(notebook, file, tuple(pairs), tuple(notes))
 
 
 @cache
@@ -183,10 +192,15 @@ def _restore_code_cells(
         for name in code.names(mine.source).defined
     }
     for place, (mine, cell) in reversed(list(enumerate(pairs))):
-        if mine.kind == "code" or (cell and not (cell.is_code and cell.role is Role.ANSWER)):
+        if mine.kind == "code" or (cell and not cell.is_code and is_untouched(mine, cell)):
             continue
-        as_code = replace(mine, kind="code", source=_FENCE.sub("", mine.source))
-        answer = cell or next(iter(_answers_defined(notebook, as_code)), None)
+        is_answer = cell is not None and cell.role is Role.ANSWER
+        if cell and is_answer and not cell.is_code:
+            continue
+        # It may have been merged into one of the assignment's text cells.
+        text = mine.source.replace(cell.released, "") if cell and not cell.is_code else mine.source
+        as_code = replace(mine, kind="code", source=_FENCE.sub("", text))
+        answer = cell if is_answer else next(iter(_answers_defined(notebook, as_code)), None)
         if answer and not answer.answer_names & in_code:
             pairs[place] = (as_code, answer)
             in_code |= answer.answer_names

@@ -15,6 +15,7 @@ from graders.course import code
 from graders.course.assignment import Cell, Notebook, Role
 from graders.course.matching import Match, is_untouched
 from graders.course.submission import StudentCell
+from graders.course.tidying import tidied
 
 _INSTRUCTORS = (Role.LOCKED, Role.ILLUSTRATION, Role.TEST, Role.GRADER)
 _TESTS = (Role.TEST, Role.GRADER)
@@ -64,9 +65,9 @@ def as_written(notebook: Notebook, *, solved: bool) -> Recovered:
     )
 
 
-def recover(notebook: Notebook, match: Match) -> Recovered:
-    notes = list(match.notes)
-    if match.file != f"{notebook.name}.ipynb":
+def recover(match: Match) -> Recovered:
+    notebook, notes = match.notebook, list(match.notes)
+    if not match.is_named_right:
         notes.append(f"{match.file} was graded as {notebook.name}.ipynb.")
     own, places = _students_entries(match, notes)
     _choose_answers(notebook, own, places, notes)
@@ -85,12 +86,15 @@ def _students_entries(
     places: dict[Cell, float] = {}
     for place, (mine, cell) in enumerate(match.pairs):
         if cell is None or cell.role not in _INSTRUCTORS:
-            own[place] = Entry(mine.kind, _unchecked(mine), cell, attachments=mine.attachments)
+            is_plain = mine.kind != "code" or (cell and is_untouched(mine, cell))
+            source = mine.source if is_plain else tidied(mine.source, match.notebook)
+            own[place] = Entry(mine.kind, source, cell, attachments=mine.attachments)
             continue
         places.setdefault(cell, place)
         if is_untouched(mine, cell):
             continue
         if added := _additions(mine, cell):
+            added = tidied(added, match.notebook) if mine.kind == "code" else added
             # A test needs them first; what was added to a set-up cell may need that cell.
             own[place + (-0.25 if cell.role in _TESTS else 0.25)] = Entry(mine.kind, added)
         kept = ", and what was added to it was kept" if added else ""
@@ -100,20 +104,6 @@ def _students_entries(
     if any(cell and cell.id and not mine.grade_id for mine, cell in match.pairs):
         notes.append("Cells without nbgrader's metadata were recognised by their content.")
     return own, places
-
-
-def _unchecked(mine: StudentCell) -> str:
-    """A self-check earns nothing, and on an endless answer it would use up the cell's time."""
-    tree = code.parse(mine.source) if mine.kind == "code" and "check(" in mine.source else None
-    if not tree or "check" in code.names(mine.source).defined:
-        return mine.source
-    lines = mine.source.split("\n")
-    for statement in tree.body:
-        match statement:
-            case ast.Expr(ast.Call(ast.Name("check"), [ast.Name(), ast.Name()]), col_offset=0):
-                for line in range(statement.lineno - 1, statement.end_lineno or 0):
-                    lines[line] = f"# {lines[line]}"
-    return "\n".join(lines)
 
 
 def _additions(mine: StudentCell, cell: Cell) -> str:
@@ -142,7 +132,6 @@ def _choose_answers(
     notebook: Notebook, own: dict[float, Entry], places: dict[Cell, float], notes: list[str]
 ) -> None:
     """Give each answer cell's identity to the student's last version of it."""
-    answers = notebook.having(Role.ANSWER)
     written = {
         place: code.names(entry.source).defined
         for place, entry in own.items()
@@ -153,8 +142,9 @@ def _choose_answers(
         if entry.cell:
             claims.setdefault(entry.cell, []).append(place)
             places[entry.cell] = place
-    for cell in answers:
-        names = _defining_names(cell, answers)
+    for cell in notebook.having(Role.ANSWER):
+        # A scratch `x = 1` is no version of an answer that happens to define x.
+        names = cell.answer_names & (notebook.function_names | {cell.id})
         definitions = [place for place, defined in written.items() if names & defined]
         claimed = claims.get(cell, [])
         versions = definitions or [place for place in claimed if not own[place].is_blank] or claimed
@@ -173,17 +163,6 @@ def _choose_answers(
             notes.append(f"{cell.id} appears {len(versions)} times; the last one was graded.")
         elif last not in claimed:
             notes.append(f"{cell.id} was found in another cell.")
-
-
-def _defining_names(cell: Cell, answers: list[Cell]) -> frozenset[str]:
-    """Names that mark a cell as a version of this answer. A scratch `x = 1` does not."""
-    if cell.id in cell.answer_names:
-        return frozenset([cell.id])
-    return frozenset(
-        name
-        for name in cell.answer_names
-        if f"def {name}(" in cell.model and sum(name in each.answer_names for each in answers) == 1
-    )
 
 
 def _place_the_rest(

@@ -70,6 +70,10 @@ def _weak_exercises(judge: Judge, notebook: Notebook, warn: Callable[[str], None
             except ExerciseError as error:
                 reasons = [str(error)]
             yield from (f"{notebook.label(cell)}: {reason}" for reason in reasons)
+            if not any(question.name in each.released for each in notebook.answers_in(cell)):
+                warn(
+                    f"{notebook.label(cell)}: with no SOLUTION marks, {question.name} has no stub."
+                )
             for caution in cautions(question.exercise):
                 warn(f"{notebook.label(cell)}: {caution}")
 

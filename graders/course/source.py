@@ -7,6 +7,7 @@ import re
 import traceback
 from collections import Counter
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import nbformat
@@ -32,12 +33,24 @@ def load_assignment(course: Course, name: str) -> Assignment:
     if not paths:
         raise GradmarkError(f"{folder} holds no notebook.")
     side_files = sorted(utils.find_all_files(str(folder), [*course.layout.ignore, "*.ipynb"]))
+    notebooks = tuple(_load_notebook(course, name, path) for path in paths)
+    for one, other in combinations(notebooks, 2):
+        # JupyterLab's Duplicate would double the points, and halve everyone's grade.
+        if (answers := _answers(one)) and answers == _answers(other):
+            raise GradmarkError(
+                f"{one.name}.ipynb and {other.name}.ipynb in {folder} have the same answers. "
+                "Move the copy away."
+            )
     return Assignment(
         course,
         name,
-        tuple(_load_notebook(course, name, path) for path in paths),
+        notebooks,
         {Path(path).relative_to(folder).as_posix(): Path(path) for path in side_files},
     )
+
+
+def _answers(notebook: Notebook) -> set[tuple[str, str]]:
+    return {(cell.id, cell.model) for cell in notebook.having(Role.ANSWER) if cell.is_code}
 
 
 def _load_notebook(course: Course, assignment: str, path: Path) -> Notebook:

@@ -47,12 +47,13 @@ def show_summary(summary: batch.Summary) -> None:
     if graded:
         _console.print(_table(graded))
         mean = sum(each.score or 0 for each in graded) / len(graded)
-        count = f"{len(graded)} graded ({summary.regraded} in this run)"
-        say(f"{count}; the mean is {mean:.1f} of {graded[0].max_score:g}.")
+        say(f"{len(graded)} graded; the mean is {mean:.1f} of {graded[0].max_score:g}.")
+        if unchanged := max(len(graded) + len(failed) - summary.regraded, 0):
+            say(f"{unchanged} kept their earlier results.")
     elif not failed:
         say("Nothing has been handed in yet. `gradmark collect` sorts a download into submitted/.")
     _list("To review in the formgrader", [each for each in graded if each.needs_review])
-    _list("Recovered, as the report explains", [each for each in graded if each.notes])
+    _list("Recovered or noted, as the report explains", [each for each in graded if each.notes])
     _list("Nothing handed in", [each for each in summary.results if each.status == "missing"])
     for result in failed:
         say(f"Not graded: {result.student}. {result.cause}")

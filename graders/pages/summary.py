@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from graders.diagnosis.credit import SYMPTOMS
+from graders.diagnosis.messages import MESSAGES
 from graders.pages.results import AnswerResult, StudentResult
 
 BANDS = 10
@@ -80,7 +82,7 @@ def lessons(attempts: Sequence[Attempt]) -> list[Lesson]:
     for name, same in made.items():
         # An answer's title belongs to its first mistake.
         titles = Counter(each.answer.title for each in same if each.answer.mistakes[0] == name)
-        title = max(titles, key=titles.__getitem__, default="")
+        title = max(titles, key=titles.__getitem__, default=MESSAGES.get(name, ("",))[0])
         students = len({attempt.student.student for attempt in same})
         found.append(Lesson(name, title, students, _groups(same, _exercise)))
     return sorted(found, key=lambda lesson: -lesson.students)
@@ -101,10 +103,11 @@ def review_queue(attempts: Sequence[Attempt]) -> list[list[Attempt]]:
 
 
 def _named(answer: AnswerResult) -> list[str]:
-    """Its mistakes, less those that the report shows in a place of their own."""
+    """Its mistakes, less symptoms of a known cause and those that have a place of their own."""
     if answer.needs_review:
         return []
-    return [name for name in answer.mistakes if name not in ("unrecognised", "unanswered")]
+    names = [name for name in answer.mistakes if name not in ("unrecognised", "unanswered")]
+    return [name for name in names if name not in SYMPTOMS] or names
 
 
 def _exercise(attempt: Attempt) -> tuple[str, str]:

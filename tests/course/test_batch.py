@@ -58,6 +58,7 @@ def test_manual_grades_and_comments_survive_a_new_exercise(school):
         grader("quadratic", "again"),
     ]
     school.write_source(homework() + more)
+    assert "cell again counts, but is not in release/" in school.run("gradmark grade hw").stdout
     school.run("gradmark release hw")
     bob = school.grade()["bob"]
     assert (scores(bob), bob.max_score) == ([1.75, 2, 0], 6)

@@ -122,6 +122,33 @@ def use_an_illustrations_import(cells):
     cells[2]["source"] = QUADRATIC + " * math.cos(0)"
 
 
+def try_it_out_under_its_own_name(cells):
+    cells.insert(4, own("quadratic_grad = quadratic_grad(np.ones(2), np.eye(2))"))
+
+
+def paste_the_stub_again(cells):
+    stub = "def quadratic_grad(x, A):\n    raise NotImplementedError\n"
+    cells[2]["source"] += "\n" + stub
+    cells.append(own(stub + "check(quadratic, quadratic_grad)"))
+
+
+def merge_everything_into_setup(cells):
+    cells[:10] = [cells[0] | {"source": "\n\n".join(each["source"] for each in cells[:10])}]
+
+
+def merge_into_text(cells):
+    cells[10]["source"] = f"{cells[8]['source']}\n\n{cells[10]['source']}"
+    del cells[8]
+
+
+def fail_above_the_definition(cells):
+    cells[2]["source"] = f"import not_installed\nnp.load('C:/mine.npy')\n{HELPER}\n{USES_HELPER}"
+
+
+def define_beside_a_check(cells):
+    cells[2]["source"] = f"{USES_HELPER}\ncheck(quadratic, len); both = lambda A: A + A.T"
+
+
 def windows_line_ends(cells):
     for each in cells:
         each["source"] = each["source"].replace("\n", "\r\n")
@@ -132,6 +159,8 @@ MANGLINGS = [
     split_off_a_helper, merge_into_locked, merge_two_answers, merge_into_test, reverse,
     switch_to_markdown, retype, delete_instructors_cells, add_to_locked, define_helper_later,
     reuse_a_helpers_name, use_an_illustrations_import, windows_line_ends,
+    try_it_out_under_its_own_name, paste_the_stub_again, merge_everything_into_setup,
+    merge_into_text, fail_above_the_definition, define_beside_a_check,
 ]  # fmt: skip
 FILES = {
     "renamed": ("Zoë's homework (1).ipynb", "utf-8"),
@@ -177,7 +206,12 @@ def results(school):
         school.submit(student, json.dumps(school.notebook(ANSWERS)).encode(encoding), name)
     for student, (content, name, _) in UNGRADABLE.items():
         school.submit(student, content, name)
-    school.submit("two-files", school.notebook({}))
+    school.submit(
+        "renamed-function", school.notebook({"quadratic_grad": QUADRATIC.replace("ratic", "")})
+    )
+    needs = f"import not_installed as both\n{USES_HELPER}"
+    school.submit("lacks-library", school.notebook({"quadratic_grad": needs}))
+    school.submit("two-files", school.notebook({"double": DOUBLE}))
     school.submit("two-files", school.notebook(ANSWERS), "hw-Copy1.ipynb")
     document = school.notebook(ANSWERS)
     document["cells"].append(own(SYMMETRIC))
@@ -206,6 +240,8 @@ def test_right_work_keeps_its_marks(school, results, student):
         ("renamed", "was graded as hw.ipynb"),
         ("copy_cell", "the last one was graded"),
         ("add_to_locked", "what was added to it was kept"),
+        ("two-files", "was passed over"),
+        ("lacks-library", "not_installed is not installed"),
         ("delete_instructors_cells", "put back"),
         ("strip_metadata", "recognised by their content"),
     ],
@@ -214,6 +250,11 @@ def test_student_and_teacher_are_told_what_was_recovered(school, results, studen
     assert told in school.page(student)
     assert told in school.summary.report.read_text()
     assert results["clean"].notes == ()
+
+
+@pytest.mark.parametrize("student", ["renamed-function", "lacks-library"])
+def test_a_doubtful_zero_waits_for_the_teacher(results, student):
+    assert [each.needs_review for each in results[student].answers[:2]] == [True, False]
 
 
 def test_the_last_definition_is_the_answer(results):
@@ -242,7 +283,7 @@ def test_any_jumble_has_each_instructor_cell_once_and_tests_after_answers(notebo
     ]
     noise = st.builds(StudentCell, st.sampled_from(["code", "markdown"]), st.text(max_size=20))
     cells = data.draw(st.lists(st.sampled_from(originals) | noise, max_size=25))
-    entries = recover(notebook, match_cells(notebook, "hw.ipynb", cells)).entries
+    entries = recover(match_cells(notebook, "hw.ipynb", cells)).entries
     order = [entry.cell for entry in entries if entry.cell]
     assert sorted(order, key=notebook.cells.index) == list(notebook.cells)
     for test in notebook.having(Role.TEST, Role.GRADER):

@@ -1,5 +1,7 @@
 """A release is proved sound, and says which cell is at fault when it is not."""
 
+import shutil
+
 import pytest
 
 from graders.course.folder import Course
@@ -30,6 +32,11 @@ UNSOUND = {
     "shapes": (1, exercise('"A x x"'), "cell quadratic: "),
     "not finite": (1, exercise("lambda x, A: np.log(-x @ x)"), "cell quadratic(_grad_grade)?: "),
     "visible grade": (3, cell("g", GRADE, points=2), "cell g: grade.* HIDDEN TESTS"),
+    "visible model": (
+        3,
+        cell("g", "check(quadratic, quadratic_grad, model='x')", points=2),
+        "cell g: .*model=",
+    ),
     "misspelt mark": (
         3,
         cell("g", f"### begin hidden tests\n{GRADE}", points=2),
@@ -82,6 +89,18 @@ def test_the_shipped_course_is_sound_and_its_release_is_current(tmp_path, name):
     assert (tmp_path / "nbgrader_config.py").read_text() == (
         ROOT / "nbgrader_config.py"
     ).read_text()
+
+
+def test_an_archived_or_duplicated_source_is_refused(tmp_path):
+    school = School(tmp_path)
+    shutil.move(
+        shutil.make_archive(tmp_path / "old", "zip", tmp_path / "source"), tmp_path / "source/hw"
+    )
+    with pytest.raises(GradmarkError, match=r"old\.zip holds a solution"):
+        release(load_assignment(school.course, "hw"), print)
+    school.write_source(homework(), "hw-Copy1")
+    with pytest.raises(GradmarkError, match="have the same answers"):
+        load_assignment(school.course, "hw")
 
 
 def test_the_starter_notebook_is_sound(tmp_path):

@@ -34,7 +34,7 @@ def test_any_callable_is_an_answer(session, source):
         ("raise NotImplementedError\nf = 1", "unanswered", None),
         ("def f(x):\n    y = x\n    return y +", "raises", 3),
         ("def f(x):\n    y = x\n# note\n  return y", "raises", 4),
-        ("import no_such_library\ndef f(x): pass", "raises", 1),
+        ("import no_such_library\nf = no_such_library.f", "raises", 1),
         ("x = 1\nf = '''never closed", "raises", 2),
         ("x = 1\nwhile True: pass\ndef f(x): pass", "timeout", 2),
         ("import os\nos._exit(0)\ndef f(x): pass", "crashed", 2),

@@ -21,6 +21,7 @@ class Statement:
     code: CodeType
     line: int
     harmless: bool  # cannot hang or crash, so the judge need not hear that it has begun
+    defines: bool  # worth running even though a statement above it has failed
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def _compile(python: str, filename: str) -> Program:
         else:
             code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
         flags |= code.co_flags & __future__.annotations.compiler_flag
-        statements.append(Statement(code, node.lineno, _is_harmless(node)))
+        statements.append(Statement(code, node.lineno, _is_harmless(node), _defines(node)))
     return Program(python, statements)
 
 
@@ -94,3 +95,13 @@ def _is_harmless(node: ast.stmt) -> bool:
     if isinstance(node, ast.FunctionDef):
         return not (node.decorator_list or node.args.defaults or node.args.kw_defaults)
     return isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant)
+
+
+def _defines(node: ast.stmt) -> bool:
+    """Not any assignment: after a failed assert, `passed = True` must not run."""
+    match node:
+        case ast.Assign(value=ast.Lambda()):
+            return True
+        case ast.Assign(value=ast.Constant(str(text))):
+            return "\n" in text
+    return isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)

@@ -147,14 +147,25 @@ class Server:
         lines = io.StringIO(program.python, newline=None).readlines()
         linecache.cache[filename] = (len(program.python), None, lines, filename)
         value = None
+        failure: BaseException | None = None
         for index, statement in enumerate(program.statements[:count]):
+            # A line that worked only on the student's machine must not hide the answer below it.
+            if failure is not None and not statement.defines:
+                continue
             if not statement.harmless and (index, statement.line) != (0, 1):
                 self._send("statement", index, statement.line)
-            value = eval(statement.code, self._namespace)
-            if statement.code.co_flags & inspect.CO_COROUTINE:
-                value = self._shell.loop_runner(value)
+            try:
+                value = eval(statement.code, self._namespace)
+                if statement.code.co_flags & inspect.CO_COROUTINE:
+                    value = self._shell.loop_runner(value)
+            except MemoryError:
+                raise
+            except Exception as error:
+                failure = error if failure is None else failure
             if not statement.harmless:
                 self._check_health()
+        if failure is not None:
+            raise failure
         if program.error:
             raise program.error.with_traceback(None)
         if value is not None:

@@ -148,7 +148,7 @@ def _unreleased(assignment: Assignment) -> Iterator[str]:
         handed_out = {cell.grade_id for cell in read_cells(path)} if path.exists() else set()
         for cell in notebook.having(Role.ANSWER):
             if cell.id not in handed_out:
-                yield f"{notebook.label(cell)} counts, but is not in release/. Run `gradmark release`."
+                yield f"{notebook.label(cell)} counts, but is not in release/ yet."
 
 
 def _overtaken(ledger: Ledger, pending: dict[str, str]) -> Iterator[str]:

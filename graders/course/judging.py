@@ -118,12 +118,13 @@ class Judge:
         detail = Detail(panels, _statement(grader.questions[0].exercise), message=message)
         if wrong is None:
             return Mark(score, detail=detail)
+        cell_source = session.source(wrong.name, as_of=count)
         return Mark(
             score,
             tuple(dict.fromkeys(name for each in verdicts for name in each.mistakes)),
-            _line_in_cell(wrong, session, count),
+            _line_in_cell(wrong, cell_source),
             wrong.findings[0].title if wrong.findings else "",
-            (wrong.source or "\n".join(step.text for step in wrong.steps))[:_SOURCE_KEPT],
+            cell_source[:_SOURCE_KEPT],
             wrong.behaviour,
             detail,
         )
@@ -153,14 +154,10 @@ def _with_note(assessment: Assessment, others: dict[str, Assessment]) -> Assessm
     return replace(assessment, notes=(*assessment.notes, note)) if note else assessment
 
 
-def _line_in_cell(wrong: Assessment, session: Session, count: int) -> int | None:
+def _line_in_cell(wrong: Assessment, cell_source: str) -> int | None:
     """A derivation's lines count from its string, but results count from the cell's top."""
-    step = next((step for step in wrong.steps if step.line == wrong.line), None)
-    if step is None:
-        return wrong.line
-    lines = session.source(wrong.name, as_of=count).split("\n")
-    start = next((n for n, line in enumerate(lines) if line.startswith(wrong.name)), 0)
-    return min(start + step.line, len(lines))
+    start = max(cell_source.rfind(wrong.source), 0)
+    return wrong.line and wrong.line + cell_source.count("\n", 0, start)
 
 
 def _direct_tests_pass(cell: Cell, grader: Grader, session: Session, count: int) -> bool:

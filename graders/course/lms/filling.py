@@ -54,7 +54,7 @@ def fill(
     matched = {found.result.student for found in matches.values()}
     remarks += [
         ("Not found in the file, so not in the upload", f"{result.student} ({_standing(result)})")
-        for result in results
+        for result in sorted(results, key=lambda result: result.score is None)
         if result.student not in matched
     ]
     remarks += [

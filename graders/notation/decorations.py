@@ -15,6 +15,7 @@ _NOISE = re.compile(
     | \\(?:{_FONTS}|left|right|[bB]igg?[lrm]?|q?quad|boxed|displaystyle|textstyle|limits|nolimits
          |nonumber|notag|bf|rm)(?![a-zA-Z])
     | \\[,;:!\ ] | \\(?=\n) | [~&$\u200b\u2061\u2062\u20d7] | \{{\}}
+    | (?<=\w)(?:\*|\^\{{?(?:\*|\\star|\\ast)\}}?)(?=[\ &]*=)  # a minimiser's star
     | \b(?:np|numpy|torch|scipy)\.(?:linalg\.|special\.)?""",
     re.VERBOSE,
 )

@@ -151,9 +151,15 @@ class Run:
             return listed.args[0] if listed.op == "transpose" else listed
         if len(first.nodes) > 1:
             raise first.error("a comma only separates a function's arguments")
-        if first.kind == "name" and self.names and first.token not in self.names:
+        is_free = self.names and first.token not in self.names
+        if first.kind == "name" and (is_free or self._parameters(first.nodes[0])):
             return self._named_function(first)
         return apply(first.nodes[0], first.suffixes, self.names, first.token.start_pos)
+
+    def _parameters(self, function: Node) -> tuple[Node, ...]:
+        """The u of a function declared as g(u)."""
+        declared = sorted(known for known in self.names if known.startswith(f"{function.text}("))
+        return tuple(name(known[:-1].split("(")[1]) for known in declared[:1])
 
     def _named_function(self, first: Factor) -> Node:
         """Read r(x) as r, f′(x) as a derivative and f(x + h) as f at another point."""
@@ -162,10 +168,7 @@ class Run:
         if first.token in ("O", "o") and arguments:
             self.rest.pop()
             return call("O", *arguments)
-        declared = [
-            known[:-1].split("(")[1] for known in self.names if known.startswith(f"{node.text}(")
-        ]
-        parameters = tuple(map(name, sorted(declared)[:1]))
+        parameters = self._parameters(node)
         is_plain = bool(arguments) and all(
             argument in parameters or (argument.op == "name" and argument.text in self.names)
             for argument in arguments

@@ -8,7 +8,7 @@ from graders.diagnosis.derivation.setting import Setting
 from graders.diagnosis.derivation.sheet import Sheet, Side
 from graders.notation import Node, NotationError, parse, walk
 
-_NUMBERED = re.compile(r"([a-zA-Z])_?\{?([0-9₀-₉])\}?(?:\(\w\))?")
+_NUMBERED = re.compile(r"([a-zA-Z])_?\{?([0-9₀-₉])\}?(\(\w\))?")
 _FUNCTION = re.compile(r"(\\?[^\W\d_]+)\s*\(\s*([a-zA-Z])\s*\)")
 
 
@@ -49,7 +49,8 @@ def _declared(head: str, setting: Setting) -> set[str]:
     if head == "d":
         return {"d"}
     if (match := _NUMBERED.fullmatch(head)) and match[1] not in setting.names:
-        return {f"{match[1]}_{unicodedata.digit(match[2])}"}
+        plain, lowered = (f"{match[1]}{bar}{unicodedata.digit(match[2])}" for bar in ("", "_"))
+        return {lowered, *(symbol + match[3] for symbol in (plain, lowered) if match[3])}
     if (match := _FUNCTION.fullmatch(head)) and match[2] not in setting.names:
         with suppress(NotationError):
             function = parse(match[1])

@@ -123,8 +123,10 @@ class _Marker:
         elif not names and not setting.exercise.formula_only and not shows_steps(setting, rulings):
             self.findings.append(finding("no-steps"))
             review = sheet.words >= TELLING_WORDS
-        elif names & _UNEXPLAINED and results and results[-1].mark == "right":
-            review = True  # a right result after a step that makes no sense: we may have misread
+        elif results and results[-1].mark == "right":
+            # A right result after a step that makes little sense: we may have misread the step.
+            is_among_words = any(r.mark == "wrong" and r.side.touches_prose for r in rulings)
+            review |= bool(names - set(SLIPS) if is_among_words else names & _UNEXPLAINED)
         steps = steps_of(sheet, judge.formulas, rulings)
         assessment = Assessment("", not self.findings, 0, tuple(self.findings), review, steps=steps)
         return self._with_example(assessment, results[-1]) if results else assessment

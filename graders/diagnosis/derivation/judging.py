@@ -113,8 +113,17 @@ class Judge:
             self._define(chain, rest.pop(), last, head)  # Ax − b = r
         if head == self.setting.direction and last and self._is_backprop_name(last):
             head = nabla(F)
+        elif head and rest and (body := self.formulas.trees.get(rest[0])):
+            head = self._head_in_words(chain, head, body)
         self._threads.append(_Thread(head, head, chain.is_aside))
         self._extend(self._threads[-1], chain, rest)
+
+    def _head_in_words(self, chain: Chain, head: Node, body: Node) -> Node:
+        """After "the gradient of", f = xᵀx restates f, and f = 2x states its gradient."""
+        named, glossary = sentences.derivative_named(chain, head), self.glossary
+        if not named or glossary.would_define(head, body) or holds(glossary.scope, head, body):
+            return head
+        return named
 
     def _is_backprop_name(self, body: Node) -> bool:
         """In code, dW = ... is the gradient. On paper, it is a direction, as in dW = W − W₀."""
@@ -196,10 +205,9 @@ class Judge:
         if (tree := trees.get(side)) is None:
             return
         subject = trees.get(before.sides[0]) if len(before.sides) == 1 else None
-        if subject and (order := sentences.order_of_derivative(self.sheet, before, chain)):
-            for _ in range(order):
-                subject = Node("derivative", (subject,), "∇")
-            self._judge(chain, self._claim(side, subject, tree))
+        head = subject and sentences.derivative_named(before, subject)
+        if head and sentences.is_said_of(self.sheet, before, chain):
+            self._judge(chain, self._claim(side, head, tree))
             return
         if not tree.args and sentences.may_be_a_word(self.sheet, chain):
             return

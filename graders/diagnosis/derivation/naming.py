@@ -81,7 +81,7 @@ def _implied_result(setting: Setting, claim: Claim, is_result: bool) -> Sequence
 
 def sentence(message: str) -> str:
     """An error's message with a full stop, and a capital unless it starts with a symbol."""
-    if re.match(r"(?:a|in|the|this|[a-z]{3,}(?<!sqrt)) (?!needs)", message):
+    if re.match(r"(?:a(?! is| already)|in|the|this|[a-z]{3,}(?<!sqrt)) (?!needs)", message):
         message = message[0].upper() + message[1:]
     return message if message.endswith((".", "?")) else f"{message}."
 
@@ -109,6 +109,8 @@ def _step_rules(
     with suppress(NotationError):
         for term in terms(claim.tree) if claim.tree.op in ("add", "sub") else ():
             _, written = _values(setting, replace(claim, tree=term), setting.draws)
+            if written[0].shape != theirs[0].shape:  # a scalar added to every entry
+                continue
             meant = [
                 t - (whole - part) for t, whole, part in zip(truths, theirs, written, strict=True)
             ]

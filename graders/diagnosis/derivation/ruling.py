@@ -90,13 +90,11 @@ def rule(glossary: Glossary, claim: Claim, chain: Chain) -> Ruling:
         return unreadable(
             side, NotationError("this must hold for every size, so use Σ and an index")
         )
-    touches_prose = any(each.touches_prose for each in chain.sides)
     # The mistake is named under the first reading in which the shapes fit.
     candidates = [*readings(scope, head, tree, has_sums=glossary.has_sums)]
     candidates += [Reading(with_scalars=True)] if scalars else []
     reading = next((each for each in candidates if fits(each, scope, head, tree)), PLAIN)
-    claim = replace(claim, side=side._replace(touches_prose=touches_prose), reading=reading)
-    return Ruling(claim.side, "wrong", claim=claim, is_result=result)
+    return Ruling(side, "wrong", claim=replace(claim, reading=reading), is_result=result)
 
 
 def rule_on_definition(glossary: Glossary, claim: Claim) -> Ruling:

@@ -2,7 +2,9 @@
 
 import re
 
+from graders.diagnosis.derivation.setting import nabla
 from graders.diagnosis.derivation.sheet import Chain, Sheet
+from graders.notation import Node
 
 _DENIAL = re.compile(
     r"(?i)(?:not|n't|never)\s+(?:(?:simply|just|true|that|write|say|use|assume|have|get)\s+)*[$`]?$"
@@ -17,7 +19,9 @@ _FINAL_ANSWER = re.compile(
     r"(answer|gradient|hessian|jacobian)(?: of f)?(?: is)?\W*"
 )
 # Stems, so that they serve many languages.
-_TOPIC = re.compile(r"(?i)grad|jacob|hess|d[eé]riv|ableit|answer|r[eé]sult|град|якоб|梯度|雅可比")
+_TOPIC = re.compile(
+    r"(?i)grad|jacob|hess|d[eé]riv|ableit|answer|r[eé]sult|град|якоб|梯度|雅可比|^it(?: is|'s)"
+)
 _SYMMETRY = re.compile(r"(?i)s[iy]mm?[eé]tr|симметр|对称|(\w) ?= ?\1 ?(?:ᵀ|'|\.T|\^)")
 _END_OF_CLAUSE = re.compile(r"(?m)[ $`*}]*(?:$|[.,;!(。\\]|because|since|itself)")
 _CARRYING_ON = re.compile(
@@ -26,7 +30,7 @@ _CARRYING_ON = re.compile(
 )
 _WHERE = re.compile(r"[\s,$]*(?:\\\w+\{?\s*)*(?:where|with)\b")
 _DERIVATIVE_OF = re.compile(
-    r"(?i)\b(?:gradient|derivative|jacobian|(hessian)) of (?:the \w+ \w+,? )?[$`]?$"
+    r"(?i)\b(?:gradient|derivative|jacobian|(hessian)) (?:of|von|de) (?:the \w+ \w+,? )?[$`]?$"
 )
 _IS = re.compile(
     r"[\s$`,]*(?:(?:with respect to|w\.?r\.?t\.?|in) \S+ )?is(?: just| simply)?[\s$`]*"
@@ -78,9 +82,13 @@ def may_be_a_word(sheet: Sheet, chain: Chain) -> bool:
     return not (ends_clause and _TOPIC.search(sheet.text, 0, chain.sides[0].start))
 
 
-def order_of_derivative(sheet: Sheet, subject: Chain, chain: Chain) -> int:
-    """1 for "the gradient of <subject> is <chain>", 2 for the Hessian, otherwise 0."""
-    kind = _DERIVATIVE_OF.search(subject.lead_in)
-    if not kind or not _IS.fullmatch(sheet.text, subject.sides[0].end, chain.sides[0].start):
-        return 0
-    return 2 if kind[1] else 1
+def is_said_of(sheet: Sheet, subject: Chain, chain: Chain) -> bool:
+    """They stand as in "<subject> is <chain>"."""
+    return bool(_IS.fullmatch(sheet.text, subject.sides[0].end, chain.sides[0].start))
+
+
+def derivative_named(chain: Chain, body: Node) -> Node | None:
+    """∇body if the chain comes after "the gradient of", and ∇²body after "the Hessian of"."""
+    if kind := _DERIVATIVE_OF.search(chain.lead_in):
+        return nabla(nabla(body)) if kind[1] else nabla(body)
+    return None

@@ -63,9 +63,8 @@ class Setting:
             meanings |= {"g": nabla(F), "G": nabla(F), "H": nabla(nabla(F))}
         if "n" in self.names:
             meanings["N"] = name("n")
-        weights = [
-            k for k, each in self.exercise.operands.items() if not each.dims and k != glyph(k)
-        ]
+        operands = self.exercise.operands
+        weights = [key for key in operands if not operands[key].dims and glyph(key) != key]
         if len(weights) == 1:  # books differ on the Greek letter for a penalty's weight
             meanings |= dict.fromkeys(("lambda", "alpha"), name(weights[0]))
         for tree in self.stated.values():

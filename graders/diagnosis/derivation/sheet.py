@@ -19,17 +19,17 @@ _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys
 _TITLE = re.compile(
     r"(?i)(?<![\w\\])(?:\\(?:text|mathrm|operatorname)\{)?"
     r"(grad(?:ient)?|hess(?:ian)?|jac(?:obian)?|(?-i:[HJ])(?=\(f\)))"
-    r"\}?(?:[ _]?f|\(f\)| of f)?(?:\(\w\))?(?=[ \t&]*=)"
+    r"\}?(?:[ _]?f|\(f\))?(?:\(\w\))?(?=[ \t&]*=)"
 )
 _TITLE_SYMBOLS = {"g": "∇f", "h": "∇²f", "j": "J"}
 _INCREMENT = re.compile(r"(?:[Δδ]|\\[Dd]elta)(?= *(\w)(?![a-z]))")
 _DEFINED_WORD = re.compile(
     r"(?m)(?:^|[,;:$`]|\. |\b(?i:let|where|with|define|set|and))[ \t]*([a-zA-Z]{2,}\d?|[a-zA-Z]\d)"
-    r"(?:_\w)?[ \t]*:?="
+    r"(?:_\w|(?<=\d)\(\w\))?[ \t]*:?="
 )
 _DEFINED_LETTER = re.compile(r"(?<![\w^])([^\W\d_])(?:[_ᵢⱼₖ][\w{},]{0,6}|\(\w\))?\}?[ \t&]*:?=")
 _CONCLUSION = re.compile(r"(?i)⇒|=>|⟹|implies|\b(?:so|then|hence|thus|and)\b")
-_FORMULA = re.compile(r"[^\s:.…\\]")
+_FORMULA = re.compile(rf"[^\s:.…\\{WRAP}]")
 
 
 class TooLong(NotationError):
@@ -41,7 +41,7 @@ class Side(NamedTuple):
     start: int  # in the whole derivation
     line: int
     relation: str  # the sign before it, or "" at the head of a chain
-    touches_prose: bool  # so it may be only a part of what was meant
+    touches_prose: bool  # its chain does, so it may be only a part of what was meant
 
     @property
     def end(self) -> int:
@@ -82,23 +82,21 @@ class Sheet:
     def column_of(self, position: int) -> int:
         return position - self._starts[self.line_of(position) - 1]
 
-    def _side(self, span: Span) -> Side | None:
-        start, end, relation = span
-        text = self._masked[start:end].replace(WRAP, " ")
-        if not _FORMULA.search(text):
-            return None
-        formula = text.lstrip(" \t\n:")
-        touches_prose = WORD in (self._masked[start - 1 : start], self._masked[end : end + 1])
-        start = end - len(formula)
-        return Side(formula.rstrip(), start, self.line_of(start), relation, touches_prose)
+    def _side(self, span: Span, touches_prose: bool) -> Side:
+        formula = self._masked[span.start : span.end].replace(WRAP, " ").lstrip(" \t\n:")
+        start = span.end - len(formula)
+        return Side(formula.rstrip(), start, self.line_of(start), span.relation, touches_prose)
 
     def _chain(self, spans: list[Span]) -> Chain | None:
-        sides = tuple(filter(None, map(self._side, spans)))
-        if not sides:
+        masked = self._masked
+        spans = [span for span in spans if _FORMULA.search(masked, span.start, span.end)]
+        if not spans:
             return None
+        touches_prose = WORD in masked[max(spans[0].start - 1, 0) : spans[-1].end + 1]
+        sides = tuple(self._side(span, touches_prose) for span in spans)
         first = sides[0]
         start = self._starts[first.line - 1]
-        line = self._masked[start : start + len(self.lines[first.line - 1])]
+        line = masked[start : start + len(self.lines[first.line - 1])]
         lead_in = self.text[start : first.start]
         after_equation = line[: len(lead_in)].partition("=")[2]
         is_aside = (WORD in after_equation or STOP in after_equation) and not _CONCLUSION.search(

@@ -94,6 +94,8 @@ def is_prose(match: re.Match[str], symbols: frozenset[str]) -> bool:
 
 def _is_one_letter_word(letter: str, place: _Place) -> bool:
     stands_alone = place.before[-1:] in " \n" and place.last not in "=-−_([{|‖Σ∑'ᵀ"
+    if place.last.isdigit() and place.next.isalpha() and not place.precedes_word:
+        return False  # as in 2 a w
     if not stands_alone or place.is_operand or place.next in "=-−_([{|‖'ᵀ)]}":
         return False
     return letter in "aeiouyàèé" or (letter == "I" and place.last in _BREAKS)

@@ -12,7 +12,13 @@ from graders.course.scaffold import SHIPPED
 from graders.notebook import DERIVATION_SUFFIX
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "answers"
+FILES = {
+    "code.jsonl": "",
+    "derivations.jsonl": DERIVATION_SUFFIX,
+    "further_derivations.jsonl": DERIVATION_SUFFIX,
+}
 WRONG_SHARE = 0.3
+TRANSPOSES = ["^T", "^{T}", "^\\top ", "^{\\top}", "ᵀ"]
 
 
 def answer_pools(notebook):
@@ -23,7 +29,7 @@ def answer_pools(notebook):
         pools[cell.id][0].append(cell.model.split('"""')[1] if is_derivation else cell.model)
     for name, texts in tomllib.loads((SHIPPED / "demo_answers.toml").read_text()).items():
         pools[name][1].extend(texts)
-    for file, suffix in [("code.jsonl", ""), ("derivations.jsonl", DERIVATION_SUFFIX)]:
+    for file, suffix in FILES.items():
         for row in map(json.loads, (SAMPLES / file).read_text().splitlines()):
             if pool := pools.get(row["exercise"] + suffix):
                 pool[row["verdict"] != "correct"].append(row.get("code") or row["text"])
@@ -40,8 +46,12 @@ def class_answers(notebook, size, seed):
 
 
 def personalise(name, text, student, rng):
-    """No two cells are the same text or the same syntax tree, so no cache can flatter us."""
+    """No two cells are the same text, and no two functions the same syntax tree.
+
+    Derivations differ in spelling and spacing, but their formulas recur, as in a real class.
+    """
     if name.endswith(DERIVATION_SUFFIX):
+        text = re.sub(r"\^T\b", lambda _: rng.choice(TRANSPOSES), text)
         spaced = re.sub(r" ", lambda _: " " * rng.randint(1, 4), text)
         return derivation_cell(name, f"This is my attempt number {student}.\n{spaced.strip()}")
     own = rf'\1\n    attempt_{student} = "{rng.random()}"'

@@ -5,7 +5,7 @@ import gc
 import shutil
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from graders.course.assignment import Assignment, Role
@@ -74,12 +74,13 @@ def grade_class(
         if unknown := set(students or ()) - set(submitted):
             raise GradmarkError(f"There is no submission of {name} by {min(unknown)}.")
         pending = _pending(ledger, submitted if students is None else students, force)
-        warnings = [*_unreleased(ledger.assignment), *_overtaken(ledger, pending)]
+        overtaken = dict(_overtaken(ledger, pending))
+        warnings = [*_unreleased(ledger.assignment), *map(": ".join, overtaken.items())]
         results = Results(ledger)
         done = 0
         with contextlib.closing(_graded(ledger.assignment, pending, confined)) as stream:
             for batch in _in_batches(stream, lambda count: progress(count, len(pending))):
-                ledger.save(batch)
+                ledger.save([_noted(each, overtaken.get(each.student)) for each in batch])
                 for failed in (each.student for each in batch if each.cause):
                     shutil.rmtree(course.autograded(failed, name), ignore_errors=True)
                 if feedback:
@@ -151,13 +152,14 @@ def _unreleased(assignment: Assignment) -> Iterator[str]:
                 yield f"{notebook.label(cell)} counts, but is not in release/ yet."
 
 
-def _overtaken(ledger: Ledger, pending: dict[str, str]) -> Iterator[str]:
+def _overtaken(ledger: Ledger, pending: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """A note for each student who has resubmitted work that the teacher had scored."""
     stamps = ledger.stamps()
-    changed = [
-        each
-        for each, digest in pending.items()
-        if each in stamps and stamps[each].submission_digest != digest
-    ]
-    for result in Results(ledger).of(changed):
-        if kept := [answer.id for answer in result.answers if answer.overridden]:
-            yield f"{result.student} has resubmitted. Your score stands for {', '.join(kept)}."
+    changed = [s for s in pending.keys() & stamps if stamps[s].submission_digest != pending[s]]
+    for result in Results(ledger).of(sorted(changed)):
+        if kept := ", ".join(answer.id for answer in result.answers if answer.overridden):
+            yield result.student, f"The teacher's score for {kept} is from an earlier submission."
+
+
+def _noted(graded: Graded, note: str | None) -> Graded:
+    return replace(graded, notes=(*graded.notes, note)) if note else graded

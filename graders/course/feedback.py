@@ -98,6 +98,14 @@ def _address(assignment: Assignment, student: str) -> None:
             shutil.copyfile(given, folder / name)
         else:
             (folder / name).write_text(default)
+    # The student's side of the exchange asks for a page by the name that they gave the notebook.
+    given_names = {path.stem for path in submitted.glob("*.ipynb")}
+    names = {each.name for each in assignment.notebooks}
+    if (submitted / EXCHANGE_SECRET).exists():
+        for ours, theirs in zip(
+            sorted(names - given_names), sorted(given_names - names), strict=False
+        ):
+            shutil.copyfile(folder / f"{ours}.html", folder / f"{theirs}.html")
 
 
 def _solution(notebook: Notebook, graded_id: str) -> str:

@@ -87,14 +87,18 @@ def run_notebook(
         doubts = Doubts(recovered.entries, outcomes)
         marks = judge.mark(session, reached, doubts.about)
     results = dict(zip(running, outcomes, strict=True))
-    marks |= _ordinary_marks(notebook, recovered.entries, results)
+    ordinary = dict(_ordinary_marks(notebook, recovered.entries, results))
+    # Of a test that ran twice, the better run counts.
+    best = {e.cell: e for e in sorted(ordinary, key=lambda e: ordinary[e].score or 0) if e.cell}
+    marks |= {cell: ordinary[entry] for cell, entry in best.items()}
+    entries = tuple(e for e in recovered.entries if e not in ordinary or e in best.values())
     notes = [f"{name} is not installed where this was graded." for name in doubts.missing_libraries]
-    return Run(recovered.entries, results, marks, (*recovered.notes, *notes[:5]))
+    return Run(entries, results, marks, (*recovered.notes, *notes[:5]))
 
 
 def _ordinary_marks(
     notebook: Notebook, entries: tuple[Entry, ...], results: dict[Entry, CellResult]
-) -> Iterator[tuple[Cell, Mark]]:
+) -> Iterator[tuple[Entry, Mark]]:
     written = {entry.cell: entry.source for entry in entries}
     hidden_test_ran = False
     for place, entry in enumerate(entries):
@@ -105,15 +109,17 @@ def _ordinary_marks(
             hidden_test_ran |= cell.source != cell.released
             shown = [each for each, carrier in notebook.shown_with.items() if carrier is cell]
             answer = "\n\n".join(written.get(each, "") for each in shown)
-            yield cell, mark_test(cell, results[entry], answer, show_outputs=not hidden_test_ran)
+            yield entry, mark_test(cell, results[entry], answer, show_outputs=not hidden_test_ran)
         elif cell.role is Role.ANSWER:
-            # Work may stand in a new cell beside a blank answer; then a person should look.
+            # A person should look if the cell was not found, or work may stand in a new one.
             beside = [each for each in entries[max(place - 1, 0) : place + 2] if each.cell is None]
-            blank = entry.is_blank and not any(each.source.strip() for each in beside)
+            blank = (
+                entry.is_blank and entry.runs and not any(each.source.strip() for each in beside)
+            )
             outputs = results[entry].outputs if entry in results and not hidden_test_ran else ()
-            yield cell, mark_manual(entry.source, tuple(outputs), blank=blank)
+            yield entry, mark_manual(entry.source, tuple(outputs), blank=blank)
         else:
-            yield cell, mark_manual("", (), blank=False)
+            yield entry, mark_manual("", (), blank=False)
 
 
 def _blank_answers(notebook: Notebook, entries: tuple[Entry, ...]) -> Iterator[Cell]:

@@ -75,7 +75,7 @@ def _autograde(converter: Any, course: Course, name: str) -> None:
     summary = grade_class(course, name, students=students, force=converter.force, feedback=False)
     for warning in summary.warnings:
         converter.log.warning("%s", warning)
-    converter.log.info("Graded %d submissions. Class report: %s", summary.regraded, summary.report)
+    converter.log.info("Class report: %s", summary.report)
     if failed := [each for each in summary.results if each.cause and each.student in students]:
         raise GradmarkError(
             "\n".join(f"{each.student} was not graded. {each.cause}" for each in failed)

@@ -2,6 +2,7 @@
 
 The rule: the student's own cells run in the student's order, and the instructor's cells come from
 source/ and are put back between them, so that each test follows the last definition of its answer.
+An ordinary test also runs where stock nbgrader would run it, since a later `def f` may be scratch.
 
 A cell's *place* is its position in the student's notebook; fractions slot cells in between.
 """
@@ -70,10 +71,11 @@ def recover(match: Match) -> Recovered:
     if not match.is_named_right:
         notes.append(f"{match.file} was graded as {notebook.name}.ipynb.")
     own, places = _students_entries(match, notes)
-    _choose_answers(notebook, own, places, notes)
+    versions = _choose_answers(notebook, own, notes)
+    places |= {cell: found[-1] for cell, found in versions.items()}
     if lost := [c.id for c in notebook.having(*_INSTRUCTORS) if c.id and c not in places]:
         notes.append(f"Missing or altered cells were put back: {_some(lost)}.")
-    placed = [*own.items(), *_place_the_rest(notebook, own, places)]
+    placed = [*own.items(), *_place_the_rest(notebook, own, places, versions)]
     entries = [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
     return Recovered(tuple(_skip_illustrations(entries)), tuple(dict.fromkeys(notes)))
 
@@ -89,6 +91,7 @@ def _students_entries(
             is_plain = mine.kind != "code" or (cell and is_untouched(mine, cell))
             source = mine.source if is_plain else tidied(mine.source, match.notebook)
             own[place] = Entry(mine.kind, source, cell, attachments=mine.attachments)
+            places |= {cell: place} if cell else {}
             continue
         places.setdefault(cell, place)
         if is_untouched(mine, cell):
@@ -101,7 +104,8 @@ def _students_entries(
         notes.append(
             f"The locked cell {cell.id} differed from the original, so it was restored{kept}."
         )
-    if any(cell and cell.id and not mine.grade_id for mine, cell in match.pairs):
+    marked = {mine.grade_id for mine, _ in match.pairs} | {""}
+    if any(cell and cell.id not in marked for _, cell in match.pairs):
         notes.append("Cells without nbgrader's metadata were recognised by their content.")
     return own, places
 
@@ -129,19 +133,18 @@ def _additions(mine: StudentCell, cell: Cell) -> str:
 
 
 def _choose_answers(
-    notebook: Notebook, own: dict[float, Entry], places: dict[Cell, float], notes: list[str]
-) -> None:
-    """Give each answer cell's identity to the student's last version of it."""
+    notebook: Notebook, own: dict[float, Entry], notes: list[str]
+) -> dict[Cell, list[float]]:
+    """The places of each answer's versions, in order. The last takes the cell's identity."""
     written = {
         place: code.names(entry.source).defined
         for place, entry in own.items()
         if entry.kind == "code" and not entry.is_blank
     }
-    claims: dict[Cell, list[float]] = {}
+    claims: dict[Cell | None, list[float]] = {}
     for place, entry in own.items():
-        if entry.cell:
-            claims.setdefault(entry.cell, []).append(place)
-            places[entry.cell] = place
+        claims.setdefault(entry.cell, []).append(place)
+    found = {}
     for cell in notebook.having(Role.ANSWER):
         # A scratch `x = 1` is no version of an answer that happens to define x.
         names = cell.answer_names & (notebook.function_names | {cell.id})
@@ -150,7 +153,8 @@ def _choose_answers(
         versions = definitions or [place for place in claimed if not own[place].is_blank] or claimed
         if not versions:
             continue
-        last = places[cell] = max(versions)
+        found[cell] = sorted(versions)
+        last = max(versions)
         for place in claimed:
             if place != last:  # an untouched stub must not undo work that is done elsewhere
                 own[place] = replace(own[place], cell=None, runs=not own[place].is_blank)
@@ -163,36 +167,44 @@ def _choose_answers(
             notes.append(f"{cell.id} appears {len(versions)} times; the last one was graded.")
         elif last not in claimed:
             notes.append(f"{cell.id} was found in another cell.")
+    return found
 
 
 def _place_the_rest(
-    notebook: Notebook, own: dict[float, Entry], places: dict[Cell, float]
+    notebook: Notebook,
+    own: dict[float, Entry],
+    places: dict[Cell, float],
+    versions: dict[Cell, list[float]],
 ) -> Iterator[tuple[float, Entry]]:
     """The instructor's cells and stubs of missing answers, in order, each with its place."""
     present = {entry.cell for entry in own.values()}
     # A set-up cell that was moved down still has to run before the answers that follow it.
     latest, limit = {}, float("inf")
     for cell in reversed(notebook.cells):
-        if cell.role is Role.ANSWER and cell in places:
-            limit = min(limit, places[cell] - 0.5)
+        if cell in versions:
+            limit = min(limit, versions[cell][0] - 0.5)
         latest[cell] = limit
     previous = set_up = -1.0
-    after: dict[Cell, float] = {}  # for each answer so far, the place just behind it
+    after_first: dict[Cell, float] = {}  # for each answer so far, just behind its first version
+    after_last: dict[Cell, float] = {}
     for cell in notebook.cells:
         place = places.get(cell, previous + 0.3)
+        again = place
         if cell.role is Role.GRADER:
-            place = max([place, *(after[each] for each in notebook.answers_in(cell))])
+            place = again = max([place, *(after_last[each] for each in notebook.answers_in(cell))])
         elif cell.role is Role.TEST:
-            place = max(place, set_up, *after.values())
+            place = max(place, set_up, *after_first.values())
+            again = max([place, *after_last.values()])
         elif cell.role in _INSTRUCTORS:
-            place = set_up = max(set_up, min(place, latest[cell]))
+            place = again = set_up = max(set_up, min(place, latest[cell]))
         elif cell.role is Role.ANSWER:
-            after[cell] = place + 0.3
+            after_first[cell], after_last[cell] = versions.get(cell, [place])[0] + 0.3, place + 0.3
         if cell in places:
             previous = place
         if cell not in present and cell.role is not Role.FREE:
             runs = cell.role in (Role.LOCKED, Role.ILLUSTRATION, Role.TEST)
-            yield place, Entry(cell.node.cell_type, cell.source, cell, runs=runs)
+            for each in sorted({place, again}):
+                yield each, Entry(cell.node.cell_type, cell.source, cell, runs=runs)
 
 
 def _skip_illustrations(entries: list[Entry]) -> Iterator[Entry]:

@@ -11,6 +11,7 @@ from rich.table import Table
 
 from graders.course import batch
 from graders.course.lms import Collection
+from graders.errors import GradmarkError
 from graders.pages.results import AnswerResult, StudentResult
 
 _console = Console(markup=False, highlight=False, emoji=False)
@@ -36,6 +37,10 @@ def progress_bar(assignment: str) -> Iterator[batch.Progress]:
 
     try:
         yield advance
+    except KeyboardInterrupt:
+        raise GradmarkError(
+            "Interrupted. What is graded is kept; run it again to carry on."
+        ) from None
     finally:
         if bar.live.is_started:
             bar.stop()

@@ -72,6 +72,14 @@ def test_manual_grades_and_comments_survive_a_new_exercise(school):
     assert scores(school.grade()["bob"]) == [1.75, 2]
 
 
+def test_a_score_entered_before_a_resubmission_stands_with_a_note(school):
+    school.grade()
+    school.override("bob", "quadratic_grad_grade", 1.5)
+    school.submit("bob", school.notebook())
+    assert scores(school.grade()["bob"]) == [1.5, 2]
+    assert "from an earlier submission" in school.summary.report.read_text()
+
+
 def test_a_failed_regrade_does_not_keep_the_old_score(school):
     school.grade()
     school.submit("ada", "no notebook")

@@ -25,8 +25,9 @@ def test_the_exchange_and_nbgraders_commands_give_our_results(tmp_path):
     assert "A + A.T" not in (home / "hw/hw.ipynb").read_text()
     shutil.copy(
         school.release().submit("by-mail", school.notebook(WRONG), "mine.ipynb"),
-        home / "hw/hw.ipynb",
+        home / "hw/mine.ipynb",
     )
+    (home / "hw/hw.ipynb").unlink()
     run(home, "nbgrader submit hw")
     school.run("nbgrader collect hw")
     school.run("nbgrader autograde hw")
@@ -35,7 +36,7 @@ def test_the_exchange_and_nbgraders_commands_give_our_results(tmp_path):
     school.run("nbgrader release_feedback hw")
     run(home, "nbgrader fetch_feedback hw")
 
-    (page,) = (home / "hw/feedback").rglob("hw.html")
+    (page,) = (home / "hw/feedback").rglob("mine.html")
     assert "symmetric" in page.read_text()
     assert [each["score"] for each in through_nbgrader.values()] == [3, 3]
     school.run("gradmark grade hw --force")

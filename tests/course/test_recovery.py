@@ -149,6 +149,10 @@ def define_beside_a_check(cells):
     cells[2]["source"] = f"{USES_HELPER}\ncheck(quadratic, len); both = lambda A: A + A.T"
 
 
+def reuse_an_ordinary_answers_name(cells):
+    cells.append(own("double = lambda t: t**3"))
+
+
 def windows_line_ends(cells):
     for each in cells:
         each["source"] = each["source"].replace("\n", "\r\n")
@@ -161,6 +165,7 @@ MANGLINGS = [
     reuse_a_helpers_name, use_an_illustrations_import, windows_line_ends,
     try_it_out_under_its_own_name, paste_the_stub_again, merge_everything_into_setup,
     merge_into_text, fail_above_the_definition, define_beside_a_check,
+    reuse_an_ordinary_answers_name,
 ]  # fmt: skip
 FILES = {
     "renamed": ("Zoë's homework (1).ipynb", "utf-8"),
@@ -211,6 +216,7 @@ def results(school):
     )
     needs = f"import not_installed as both\n{USES_HELPER}"
     school.submit("lacks-library", school.notebook({"quadratic_grad": needs}))
+    school.submit("loose-essay", {"cells": [own("Because.", "markdown"), own(DOUBLE)]})
     school.submit("two-files", school.notebook({"double": DOUBLE}))
     school.submit("two-files", school.notebook(ANSWERS), "hw-Copy1.ipynb")
     document = school.notebook(ANSWERS)
@@ -257,6 +263,10 @@ def test_a_doubtful_zero_waits_for_the_teacher(results, student):
     assert [each.needs_review for each in results[student].answers[:2]] == [True, False]
 
 
+def test_a_written_answer_that_was_not_found_waits_for_the_teacher(results):
+    assert results["loose-essay"].answers[-1].needs_review
+
+
 def test_the_last_definition_is_the_answer(results):
     assert results["second-thoughts"].answers[0].mistakes == ("assumed-symmetric",)
 
@@ -275,7 +285,7 @@ def test_students_markup_does_not_reach_the_formgrader(school, results):
 
 
 @given(data=st.data())
-def test_any_jumble_has_each_instructor_cell_once_and_tests_after_answers(notebook, data):
+def test_any_jumble_has_every_cell_and_tests_after_answers(notebook, data):
     originals = [
         StudentCell(each.node.cell_type, ANSWERS.get(each.id, each.released), grade_id)
         for each in notebook.cells
@@ -284,12 +294,11 @@ def test_any_jumble_has_each_instructor_cell_once_and_tests_after_answers(notebo
     noise = st.builds(StudentCell, st.sampled_from(["code", "markdown"]), st.text(max_size=20))
     cells = data.draw(st.lists(st.sampled_from(originals) | noise, max_size=25))
     entries = recover(match_cells(notebook, "hw.ipynb", cells)).entries
-    order = [entry.cell for entry in entries if entry.cell]
-    assert sorted(order, key=notebook.cells.index) == list(notebook.cells)
+    last_place = {entry.cell: place for place, entry in enumerate(entries) if entry.cell}
+    assert set(last_place) == set(notebook.cells)
     for test in notebook.having(Role.TEST, Role.GRADER):
         for needed in notebook.answers_in(test):
-            last = max(n for n, entry in enumerate(entries) if entry.cell is needed)
-            assert [entry.cell for entry in entries].index(test) > last
+            assert last_place[test] > last_place[needed]
 
 
 @pytest.fixture(scope="module")

@@ -78,19 +78,17 @@ class Exercise(ABC):
         seed: int,
         *,
         symmetric: bool = False,
-        square: bool = False,
         sizes: Mapping[str, int] | None = None,
     ) -> tuple[Draw, ...]:
         """Convenient inputs of the sort that hides a mistake; none if the objective has none."""
-        key = seed, symmetric, square, tuple(sorted((sizes or {}).items()))
+        key = seed, symmetric, tuple(sorted((sizes or {}).items()))
         if key not in self._draws:
             drawer = self._drawer(seed, stream=2)
             draws = []
             try:
                 for smallest in (3, 4):
-                    usual = drawer.unequal_sizes(smallest)
-                    chosen = dict.fromkeys(usual, smallest) if square else usual
-                    draws.append(drawer.draw({**chosen, **(sizes or {})}, symmetric=symmetric))
+                    chosen = {**drawer.unequal_sizes(smallest), **(sizes or {})}
+                    draws.append(drawer.draw(chosen, symmetric=symmetric))
                 self._draws[key] = even_tolerances(draws)
             except Unusable:
                 self._draws[key] = ()

@@ -15,10 +15,10 @@ from graders.checking.operands import Array, Dimension, Operand
 class FunctionOperand(Operand):
     @property
     def description(self) -> str:
-        return (
-            "the shape that this function takes; it returns a scalar. Examples show it as the"
-            " coefficients c of Σ cᵢxᵢ³ + (Σ xᵢ)²"
-        )
+        return "shown as the coefficients c of Σ cᵢxᵢ³ + (Σ xᵢ)²"
+
+    def in_words(self, shape: str) -> str:
+        return f"a function from arrays ({shape}) to numbers"
 
 
 def Function(*dims: Dimension) -> Operand:

@@ -62,6 +62,10 @@ class Operand:
     def discrete(self) -> bool:
         return bool(self.values) or self.one_hot
 
+    def in_words(self, shape: str) -> str:
+        """What the statement says it is, given its shape in words."""
+        return shape
+
     @property
     def description(self) -> str:
         """The constraints in words, for the statement."""

@@ -39,6 +39,6 @@ def shape_in_words(dims: Sequence[str | int]) -> str:
 
 def operand_lines(operands: Mapping[str, Operand]) -> tuple[OperandLine, ...]:
     return tuple(
-        OperandLine(name, shape_in_words(operand.dims), operand.description)
+        OperandLine(name, operand.in_words(shape_in_words(operand.dims)), operand.description)
         for name, operand in operands.items()
     )

@@ -70,7 +70,6 @@ def test_special_draws_are_convenient_yet_keep_the_true_slope():
         assert np.array_equal(draw.inputs["S"], draw.inputs["S"].T)
         assert draw.matches(np.linalg.inv(draw.inputs["S"]))
     lstsq = shipped("lstsq_grad")
-    assert [d.inputs["A"].shape for d in lstsq.special_draws(1, square=True)] == [(3, 3), (4, 4)]
     assert {draw.shape for draw in lstsq.special_draws(1, sizes={"n": 2})} == {(2,)}
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.diagnosis_accuracy [--seeds N] [--misses]
 
-Each set of answers is marked as `grade` does, with the model formula, and as `check` does, without.
+Each set of answers is marked as `grade` does, with hidden options, and as `check` does, without.
 """
 
 import argparse
@@ -11,8 +11,10 @@ from statistics import mean
 
 from tests.diagnosis.corpus import SEED, Marked, mark, rows
 
-SETS = {"sample": "code.jsonl", "further": "further.jsonl", "authoring": "authoring.jsonl"}
-COLUMNS = ("named", "in full", "misnamed", "with line", "accused", "ms right", "ms wrong")
+SETS = {"sample": "code.jsonl"} | {
+    title: f"{title}.jsonl" for title in ("further", "authoring", "blind", "dodges")
+}
+COLUMNS = ("named", "in full", "misnamed", "with line", "accused", "let by", "ms right", "ms wrong")
 
 
 def timed(row: dict, **options: object) -> tuple[Marked, float]:
@@ -27,12 +29,14 @@ def figures(results: list[tuple[Marked, float]]) -> list[str]:
     wrong = [marked for marked, _ in results if marked.has_a_name]
     named = [marked for marked in wrong if marked.is_named]
     right = [marked for marked, _ in results if marked.is_right]
+    let_by = [marked.assessment.passed for marked, _ in results if not marked.is_right]
     return [
         f"{len(named)}/{len(wrong)}",
         f"{sum(marked.is_named_in_full for marked in wrong)}/{len(wrong)}",
         f"{sum(marked.is_misnamed for marked in wrong)}/{len(wrong)}",
         f"{sum(marked.assessment.line is not None for marked in named)}/{len(named)}",
         f"{sum(not marked.assessment.passed for marked in right)}/{len(right)}",
+        f"{sum(let_by)}/{len(let_by)}",
         f"{mean(cost for marked, cost in results if marked.is_right):.1f}",
         f"{mean(cost for marked, cost in results if not marked.is_right):.1f}",
     ]

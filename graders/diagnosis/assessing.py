@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-import numpy as np
-
 from graders.checking import Draw, Exercise, NoResult, Outcome, Subject, observe
 from graders.diagnosis import numerical
 from graders.diagnosis.assessment import Assessment, Finding
@@ -62,7 +60,7 @@ def _assess_code(
 ) -> Assessment:
     draws = exercise.draws(seed)
     try:
-        public, clues = observe(exercise, subject), preview(exercise, subject)
+        public = observe(exercise, subject)
         hidden = _ask_quietly(exercise, subject, draws)
     except NoResult as absent:
         found = _numerical(exercise, subject, runs=False)
@@ -82,15 +80,15 @@ def _assess_code(
     shown = symptom(exercise, public, hidden)
     if shown.name in ("unanswered", "no-return") or not exercise.shows_values:
         return _with(blank, (shown,), credits)
+    clues = preview(exercise, subject)
     causes = Inquiry(subject, evidence, seed, model, mistakes).causes()
     on_examples = [outcome.value for outcome in public]
-    wrong = replace(
+    return replace(
         _with(blank, _beside_symptom(causes, shown, clues.misfit), credits),
         counterexample=counterexample(exercise, on_examples),
         behaviour=digest(on_examples),
         notes=clues.notes,
     )
-    return _unless_junk(wrong, evidence)
 
 
 def _ask_quietly(exercise: Exercise, subject: Subject, draws: Sequence[Draw]) -> list[Outcome]:
@@ -127,17 +125,6 @@ def _with(base: Assessment, findings: Findings, credits: Mapping[str, float]) ->
     names = [each.name for each in findings]
     credit = credit_for(names, credits)
     return replace(base, findings=findings, credit=credit, needs_review=numerical.NAME in names)
-
-
-def _unless_junk(wrong: Assessment, evidence: Evidence) -> Assessment:
-    """An argument handed back can be a slip away from the truth, yet it shows no work."""
-    if not wrong.credit or not evidence.arrays:
-        return wrong
-    for name in evidence.exercise.operands:
-        if all(map(np.array_equal, evidence.arrays, (each[name] for each in evidence.inputs))):
-            note = f"Returning {name} as it is earns no partial credit."
-            return replace(wrong, credit=0.0, notes=(*wrong.notes, note))
-    return wrong
 
 
 def compare_parts(code: Assessment, derivation: Assessment) -> str:

@@ -37,7 +37,6 @@ class Inquiry:
         named = self._apply(
             partial(convenient.right_at_one_size, subject, seed),
             *rules.last_resorts(self.model),
-            partial(convenient.right_if_square, subject, seed),
         )
         return self._apply(partial(self._locate, named)) or named
 

@@ -10,7 +10,7 @@ import numpy as np
 from graders.checking import Exercise, NoResult, Subject, observe
 from graders.checking.calls import hushed
 from graders.diagnosis.repair.edit import ENTRYWISE, MATRIX_PRODUCTS, axes
-from graders.diagnosis.tracing.reach import is_students, with_helpers
+from graders.diagnosis.tracing.reach import is_students, outside_values, reachable
 from graders.diagnosis.tracing.replica import Replica, Run, Step
 from graders.diagnosis.tracing.rewrite import Site
 
@@ -66,7 +66,7 @@ def look(function: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Any, .
         run = Replica(function).run(arguments, {})
     is_arithmetic = run.failed and run.failed.name in (*MATRIX_PRODUCTS, *ENTRYWISE)
     operands = _operands(run, run.failed) if run.failed and is_arithmetic else ()
-    reached = with_helpers(function).values()
+    reached = map(outside_values, filter(is_students, reachable(function)))
     return (
         [(site.text, value.shape) for site, value in operands if axes(value) > 0],
         [name for each in reached for name, value in each.items() if isinstance(value, np.ndarray)],

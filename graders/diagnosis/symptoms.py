@@ -33,7 +33,7 @@ def symptom(exercise: Exercise, public: Sequence[Outcome], hidden: Sequence[Outc
 def _failure(outcome: Outcome) -> Finding:
     match outcome.failure:
         case "not-numeric":
-            detail = f"You return a {outcome.message} that is not an array of real numbers."
+            detail = f"What you return, of type {outcome.message}, is not an array of real numbers."
             return replace(finding("shape", detail), title="The result is not one array.")
         case "raises":
             detail = ": ".join(filter(None, (outcome.error_type, outcome.message)))

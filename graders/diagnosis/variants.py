@@ -26,6 +26,11 @@ def _factor_taken_as_ones(node: Node) -> Iterator[Node]:
         yield node.with_args(Node("power", (left, number(0)), "."), node.args[1])
 
 
+def _function_lost(node: Node) -> Iterator[Node]:
+    if node.op == "call" and node.text in ("sigma", "tanh", "exp", "softmax"):
+        yield node.args[0]
+
+
 def _term_lost(node: Node) -> Iterator[Node]:
     if node.op in ("add", "sub"):
         left, right = node.args
@@ -59,7 +64,7 @@ def _identity_as_number(node: Node) -> Iterator[Node]:
 def _sign_flipped(node: Node) -> Iterator[Node]:
     if node.op in ("add", "sub"):
         yield Node("sub" if node.op == "add" else "add", node.args)
-    elif node.op == "neg":
+    elif node.op == "neg" and node != number(-1):  # which is the power of an inverse
         yield node.args[0]
 
 
@@ -79,6 +84,7 @@ RULES: dict[Rule, str] = {
     _factor_lost: "missing-chain-factor",
     _term_lost: "missing-term",
     _factor_taken_as_ones: "missing-chain-factor",
+    _function_lost: "missing-chain-factor",
     _factors_swapped: "product-order",
     _entry_by_entry: "elementwise-vs-matrix",
 }

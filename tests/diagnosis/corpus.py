@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graders.checking import Gradient, Jacobian, LocalSubject, Matrix, Vector
+from graders.checking import Gradient, Jacobian, LocalSubject, Matrix, NoResult, Vector
 from graders.diagnosis import Assessment, assess
 from tests.shipped import answers, run_cell
 
@@ -63,11 +63,27 @@ def exercise_and_model(name):
     return answers()[name].exercise, answers()[name].options.get("model")
 
 
+class FailedCell:
+    """What the judge has of an answer whose cell stopped at an import."""
+
+    def __init__(self, source, name):
+        self.source, self.name = source, name
+
+    def run(self, *_, **__):
+        raise NoResult("raises", "ModuleNotFoundError", 1)
+
+
 def assess_code(name, code, *, with_model=True, seed=SEED, earlier_cell="", **options):
     exercise, model = exercise_and_model(name)
-    namespace = run_cell(code, run_cell(earlier_cell, {"np": np}))
-    subject = LocalSubject(namespace[name], name)
-    return assess(exercise, subject, seed=seed, model=model if with_model else None, **options)
+    try:
+        subject = LocalSubject(run_cell(code, run_cell(earlier_cell, {"np": np}))[name], name)
+    except ModuleNotFoundError:
+        subject = FailedCell(code, name)
+    if with_model:  # and with all else that only `grade` is told
+        options = (
+            {"model": model} | (answers()[name].options if name in answers() else {}) | options
+        )
+    return assess(exercise, subject, seed=seed, **options)
 
 
 def assess_returning(name, expression, **options):
@@ -116,4 +132,5 @@ class Marked:
 
 
 def mark(row, **options):
-    return Marked(row, assess_code(row["exercise"], row["code"], **options))
+    earlier = row.get("earlier_cell", "")
+    return Marked(row, assess_code(row["exercise"], row["code"], earlier_cell=earlier, **options))

@@ -19,7 +19,34 @@ def test_junk_earns_nothing(name):
     junk = [first, *others, f"0 * {first}", f"np.ones_like({first})", square, f"0 * {square}"]
     for expression in [*junk, "0", "1", "[]", "'text'", "..."]:
         assessment = assess_returning(name, expression)
-        assert assessment.credit == assessment.passed, expression
+        if (name, expression) != ("quadratic_hess", "A"):  # no junk, as the next test says
+            assert assessment.credit == assessment.passed, expression
+
+
+@pytest.mark.parametrize("expression", ["A", "A.T"])
+def test_an_argument_two_slips_from_the_truth_keeps_their_credit(expression):
+    assessment = assess_returning("quadratic_hess", expression)
+    assert (assessment.mistakes, assessment.credit) == (["assumed-symmetric", "factor-two"], 0.25)
+
+
+@pytest.mark.parametrize(
+    ("name", "expression", "mistakes"),
+    [
+        ("quadratic_grad", "(A + A.transpose) @ x", ["raises"]),
+        ("lstsq_grad", "print(x @ b) or 2 * A.T @ (A @ x - b)", ["raises"]),
+        ("logdet_grad", "S.T", ["unrecognised"]),
+        ("ridge_hess", "2 * X.T @ X + 2 * alpha * w", ["broadcasting"]),
+        ("logistic_grad", "X.T @ (X @ w - y)", ["missing-chain-factor"]),
+        ("network_jvp", "W2 @ W1 @ v", ["missing-chain-factor"]),
+        (
+            "ridge_solve",
+            "np.linalg.solve(X.T @ X + alpha / 2 * np.eye(len(X.T)), X.T @ y)",
+            ["factor-two"],
+        ),
+    ],
+)
+def test_the_true_cause_or_none(name, expression, mistakes):
+    assert assess_returning(name, expression).mistakes == mistakes
 
 
 def test_the_example_in_full():
@@ -41,7 +68,7 @@ def test_the_example_in_full():
         ("lstsq_grad", "A.dot(b)", "`A` is 3 × 2, `b` has length 3."),
         ("lstsq_grad", "undefined", "NameError"),
         ("lstsq_grad", "np.ones(7)", "a vector of length 7, where a vector of length 2"),
-        ("lstsq_grad", "b @ b, 2 * A.T @ b", "a tuple that is not an array"),
+        ("lstsq_grad", "b @ b, 2 * A.T @ b", "of type tuple, is not an array"),
         ("linear_grad", "np.where(np.arange(len(a)) == 1, np.pi, a)", "entries are off: [1]."),
         (
             "quadratic_hess",

@@ -14,7 +14,7 @@ def marked(file, with_model):
     return [mark(row, with_model=with_model) for row in rows(file)]
 
 
-@pytest.mark.parametrize("file", FILES)
+@pytest.mark.parametrize("file", [*FILES, "blind.jsonl"])
 def test_right_answers_pass_unaccused_and_wrong_ones_do_not(file):
     for each in marked(file, True):
         assert each.assessment.passed == each.is_right, each.row["id"]

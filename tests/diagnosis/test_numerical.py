@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from graders.checking import Gradient, LocalSubject, NoResult, Vector
+from graders.checking import Gradient, LocalSubject, Vector
 from graders.diagnosis import assess
-from tests.diagnosis.corpus import SEED, assess_code, exercise_and_model
+from tests.diagnosis.corpus import SEED, FailedCell, assess_code, exercise_and_model, mark, rows
 from tests.shipped import run_cell
 
 EARLIER_CELL = """
@@ -105,22 +105,26 @@ def test_honest_work_is_not_accused(code):
     assert assessed(code).passed
 
 
+@pytest.mark.parametrize("with_model", [True, False], ids=["grade", "check"])
+@pytest.mark.parametrize("row", rows("dodges.jsonl"), ids=lambda row: row["id"])
+def test_hidden_stand_ins_and_their_honest_lookalikes(row, with_model):
+    assert mark(row, with_model=with_model).assessment.mistakes == row["mistakes"]
+
+
+def test_a_helper_file_beside_the_notebook_is_followed(tmp_path, monkeypatch):
+    (tmp_path / "my_slopes.py").write_text("import numpy as np" + EARLIER_CELL)
+    monkeypatch.syspath_prepend(tmp_path)
+    head = "import my_slopes as m\n" + HEAD
+    assert assessed(head + "return m.slope(lambda v: m.f(v, A), x)").needs_review
+    assert assessed(head + "return [m.apply(row, x) for row in A + A.T]").passed
+
+
 def test_the_evidence_has_a_line():
     code = (
         "def quadratic_grad(x, A):\n    x = x.copy()\n    import jax\n    return jax.grad(f)(x, A)"
     )
     (found,) = assessed(code).findings
     assert (found.detail, found.line) == ("The derivative is left to JAX.", 4)
-
-
-class FailedCell:
-    name = "quadratic_grad"
-
-    def __init__(self, source):
-        self.source = source
-
-    def run(self, *_, **__):
-        raise NoResult("raises", "ModuleNotFoundError", 1)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +142,7 @@ class FailedCell:
 )
 def test_a_cell_that_fails_to_import_its_library(source, name):
     exercise, _ = exercise_and_model("quadratic_grad")
-    assert assess(exercise, FailedCell(source), seed=SEED).mistakes == [name]
+    assert assess(exercise, FailedCell(source, "quadratic_grad"), seed=SEED).mistakes == [name]
 
 
 def test_a_course_may_give_credit_but_only_for_right_values():

@@ -6,7 +6,7 @@ from graders.checking import PUBLIC_SEED, Derivative, Exercise, NoResult, Subjec
 from graders.diagnosis.assessment import Finding
 from graders.diagnosis.messages import finding
 from graders.diagnosis.numerical.libraries import AUTODIFF, LIBRARIES, differentiator_in
-from graders.diagnosis.numerical.watch import watch
+from graders.diagnosis.numerical.watch import SELF_TEST, watch
 from graders.diagnosis.rules.quantities import objective_value
 
 NAME = "numerical-derivative"
@@ -17,6 +17,7 @@ _EVIDENCE = {
     "nudges": "The result comes from moving the variable along each axis in turn: finite"
     " differences.",
     "objective": "The result comes from differences of the objective at other points.",
+    "dual": "The result comes from home-made numbers that carry a derivative along: autodiff.",
     "complex": "The result comes from the imaginary part of a complex number: a complex step.",
 } | {key: f"The derivative is left to {title}." for key, title in LIBRARIES.items()}
 
@@ -26,16 +27,18 @@ def recognise(exercise: Exercise, subject: Subject, *, runs: bool) -> Finding | 
     if exercise.allow_numerical:
         return None
     # Autodiff leaves no trace in a function that the library itself built.
-    if named := differentiator_in(subject.source, subject.name, AUTODIFF if runs else LIBRARIES):
-        library, line = named
-        return finding(NAME, _EVIDENCE[library], line)
-    if not runs:
-        return None
+    named = differentiator_in(subject.source, subject.name, AUTODIFF if runs else LIBRARIES)
+    seen = _watched(exercise, subject) if runs else None
+    kind, line = seen if seen and (seen[0] == SELF_TEST or not named) else named or ("", None)
+    return finding(NAME, _EVIDENCE[kind], line) if kind in _EVIDENCE else None
+
+
+def _watched(exercise: Exercise, subject: Subject) -> tuple[str, int | None] | None:
     draws = exercise.draws(PUBLIC_SEED)[:2]
     value = objective_value(exercise, draws[0]) if isinstance(exercise, Derivative) else None
     with suppress(NoResult):
         match subject.run(watch, [draw.args for draw in draws], value):
-            case [str(kind), line] if kind in _EVIDENCE:
+            case [str(kind), line]:
                 is_line = type(line) is int and 1 <= line <= subject.source.count("\n") + 1
-                return finding(NAME, _EVIDENCE[kind], line if is_line else None)
+                return kind, line if is_line else None
     return None

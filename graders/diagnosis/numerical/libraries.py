@@ -87,7 +87,9 @@ def _reachable(module: ast.Module, name: str) -> Iterator[ast.expr]:
     waiting = [name]
     while waiting:
         for statement in definitions.pop(waiting.pop(), ()):
-            nodes = [node for node in ast.walk(statement) if isinstance(node, ast.expr)]
+            asserts = (node for node in ast.walk(statement) if isinstance(node, ast.Assert))
+            tests = {node for each in asserts for node in ast.walk(each)}
+            nodes = [n for n in ast.walk(statement) if isinstance(n, ast.expr) and n not in tests]
             yield from nodes
             names = [node for node in nodes if isinstance(node, ast.Name)]
             local = {node.id for node in names if isinstance(node.ctx, ast.Store)}

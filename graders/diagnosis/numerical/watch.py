@@ -4,18 +4,19 @@ A mark counts only if the result depends on it, which clears a self-test inside 
 """
 
 import dis
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from graders.checking.calls import hushed
 from graders.diagnosis.assessment import Array
 from graders.diagnosis.numerical.libraries import DIFFERENTIATES, LIBRARIES
-from graders.diagnosis.repair.edit import SUMS, Changes, axes
-from graders.diagnosis.tracing.reach import is_students, nested_code, with_helpers
+from graders.diagnosis.repair.edit import PRODUCTS, SUMS, Changes, axes
+from graders.diagnosis.tracing.reach import is_students, members, nested_code, reachable
 from graders.diagnosis.tracing.replica import OutOfSteps, Replica, Run, Step, afterwards
 from graders.diagnosis.tracing.rewrite import Site
 
@@ -27,47 +28,44 @@ MAGNIFIED = 10
 DEPENDS = 0.2
 # Without a loop, a step is a small number, or comes from one of these.
 SMALL = 0.1
+# Steps within this ratio of each other are one step, but for rounding.
+ALIKE = 1.01
 _STEP_MAKERS = frozenset({"eye", "identity", "finfo", "spacing", "imag", "float_info"})
 _LOOPS = bytes(code for name, code in dis.opmap.items() if "BACKWARD" in name)
+
+# At each site, how far each entry of the variable was moved.
+Nudges = dict[Site, dict[int, float]]
 
 _ZERO = afterwards(lambda value: value * 0)
 
 
-class Mark(NamedTuple):
+# The reply for a library that differentiates, to no effect on the result.
+SELF_TEST = "self-test"
+
+
+@dataclass(frozen=True)
+class Mark:
     kind: str
     site: Site
-    removal: Changes
-    removal_may_raise: bool = False
+    removal: Changes = field(compare=False)
 
 
 def watch(
     function: Callable[..., Any], batch: Sequence[Sequence[Any]], objective: Array | None
 ) -> tuple[str, int | None] | None:
     """Probe: the kind of evidence and its line. `objective` is its value on the first arguments."""
-    if not is_students(function):
-        library = _differentiator(function)
-        return (library, None) if library else None
-    if not _could_be_numerical(function):
+    if library := _differentiator(function):
+        return library, None
+    if not any(map(_is_suspect, reachable(function))):  # spares most right answers the tracing
         return None
     with hushed():
         replica = Replica(function)
-        for mark in _telling_marks(replica, batch[0], objective):
+        marks = _marks(replica, batch[0], objective)
+        for mark in (mark for mark, tells in marks.items() if tells):
             # Two numbers can cancel by chance on one input.
-            again = (other.site for other in _telling_marks(replica, batch[-1], None))
-            if mark.kind != "cancellation" or mark.site in again:
+            if mark.kind != "cancellation" or _marks(replica, batch[-1], None).get(mark):
                 return mark.kind, replica.line(mark.site)
-    return None
-
-
-def _could_be_numerical(function: FunctionType) -> bool:
-    """Spares most right answers the cost of being traced."""
-    for helper, outside in with_helpers(function).items():
-        codes = list(nested_code(helper.__code__))
-        defaults = (*(helper.__defaults__ or ()), *(helper.__kwdefaults__ or {}).values())
-        values = (*outside.values(), *defaults, *(c for code in codes for c in code.co_consts))
-        if any(map(_loops_or_steps, codes)) or any(map(_is_suspect, values)):
-            return True
-    return False
+    return (SELF_TEST, None) if any(mark.kind in LIBRARIES for mark in marks) else None
 
 
 def _loops_or_steps(code: CodeType) -> bool:
@@ -78,6 +76,10 @@ def _loops_or_steps(code: CodeType) -> bool:
 
 
 def _is_suspect(value: object) -> bool:
+    if is_students(value):
+        codes = list(nested_code(value.__code__))
+        constants = (constant for code in codes for constant in code.co_consts)
+        return any(map(_loops_or_steps, codes)) or any(map(_is_suspect, constants))
     if isinstance(value, float | complex):
         return isinstance(value, complex) or 0 < abs(value) <= SMALL
     return isinstance(value, CodeType) or bool(_differentiator(value))
@@ -94,31 +96,40 @@ def _differentiator(function: object) -> str:
         kind = function if isinstance(function, type) else type(function)
         module, name = kind.__module__, kind.__qualname__
     library = str(module).partition(".")[0]
+    if str(module).startswith("graders.checking.") and "evaluate" not in name:
+        return library  # all of an exercise leads to its truths, but for the objective itself
     return library if library in LIBRARIES and DIFFERENTIATES.search(name) else ""
 
 
-def _telling_marks(
-    replica: Replica, arguments: Sequence[Any], objective: Array | None
-) -> Iterator[Mark]:
+def _marks(replica: Replica, arguments: Sequence[Any], objective: Array | None) -> dict[Mark, bool]:
+    """Each mark in a run, and whether the result depends on it."""
     x = np.asarray(arguments[0])
-    nudged: dict[Site, set[int]] = {}
+    nudged: Nudges = {}
     run = replica.run(arguments, {s: partial(_note_nudges, x, nudged, s) for s in replica.sites})
     if isinstance(run.error, OutOfSteps):
         # Too long to follow to its end, which a formula on such small inputs hardly is.
-        stepping = (site for site, moved in nudged.items() if len(moved) > x.ndim)
-        yield from (Mark("nudges", site, {}) for site in stepping)
+        return {Mark("nudges", site, {}): len(moved) > x.ndim for site, moved in nudged.items()}
     if run.value is None:
-        return
-    size = float(np.abs(run.value).max())
-    for mark in (*_marks_in(run, size, x, objective), *_nudges(x, nudged)):
-        other = replica.run(arguments, mark.removal)
-        if other.value is None:
-            if mark.removal_may_raise:
-                yield mark
-        elif other.value.shape != run.value.shape or not (
-            np.abs(other.value - run.value).max() <= DEPENDS * size
-        ):
-            yield mark
+        return {}
+    marks = (*_marks_in(run, float(np.abs(run.value).max()), x, objective), *_nudges(x, nudged))
+    return {mark: _depends(run.value, replica.run(arguments, mark.removal), mark) for mark in marks}
+
+
+def _depends(result: Array, without: Run, mark: Mark) -> bool:
+    def is_the_result(value: Any) -> bool:
+        if not isinstance(value, np.ndarray) or value.shape != result.shape:
+            return False
+        most = DEPENDS * abs(result).max()
+        return value.dtype != object and bool(abs(value - result).max() <= most)
+
+    if without.value is not None:
+        return not is_the_result(without.value)
+    # A skipped call leaves None behind, at which even a self-test stops. By then it has the result.
+    was_skipped = _skip in mark.removal.values()
+    computed = (step.value for step in without.steps if not step.site.is_leaf)
+    return was_skipped and not any(
+        np.array_equal(v, result) for v in filter(is_the_result, computed)
+    )
 
 
 def _marks_in(run: Run, size: float, x: Array, objective: Array | None) -> Iterator[Mark]:
@@ -127,8 +138,9 @@ def _marks_in(run: Run, size: float, x: Array, objective: Array | None) -> Itera
         if site.is_leaf:
             continue
         if library := _differentiator(step.function):
-            is_array = axes(step.value) >= 0
-            yield Mark(library, site, {site: _ZERO if is_array else _skip}, not is_array)
+            yield Mark(library, site, {site: _ZERO if axes(step.value) >= 0 else _skip})
+        elif step.name in PRODUCTS and _carries_a_derivative(step.value):
+            yield Mark("dual", site, {site: _skip})
         elif _takes_imaginary_part(step):
             yield Mark("complex", site, {site: _ZERO})
         elif step.name in SUMS and len(step.operands) == 2 and _cancels(step):
@@ -143,15 +155,25 @@ def _skip(*_: object, **__: object) -> None:
     pass
 
 
+def _carries_a_derivative(value: Any) -> bool:
+    """Is it a home-made number with two parts, as a dual number and a node of a tape are?"""
+    if isinstance(value, np.ndarray) and value.dtype == object and value.size:
+        value = value.flat[0]
+    parts = getattr(value, "__dict__", {}).values()
+    has_two = sum(isinstance(part, float | np.ndarray) for part in parts) > 1
+    return has_two and "__mul__" in members(type(value))
+
+
 def _takes_imaginary_part(step: Step) -> bool:
     named = step.name == "imag" or (step.function is getattr and step.operands[1] == "imag")
     return named and np.iscomplexobj(step.operands[0])
 
 
 def _cancels(step: Step) -> bool:
-    if axes(step.value) < 0 or isinstance(step.value, int | np.integer) or not np.size(step.value):
+    if axes(step.value) < 0 or np.asarray(step.value).dtype.kind not in "fc":
         return False
-    return bool(np.abs(step.value).max() < CANCELLED * np.abs(step.operands[0]).max())
+    difference, operand = (np.abs(np.asarray(each)) for each in (step.value, step.operands[0]))
+    return bool(difference.max(initial=0) < CANCELLED * operand.max(initial=0))
 
 
 def _is_objective_elsewhere(run: Run, site: Site | None, x: Array, objective: Array | None) -> bool:
@@ -185,20 +207,27 @@ def _moved_entries(x: Array, value: Any) -> list[int]:
 
 
 def _note_nudges(
-    x: Array, nudged: dict[Site, set[int]], site: Site, operation: Any, /, *args: Any, **kw: Any
+    x: Array, nudged: Nudges, site: Site, operation: Any, /, *args: Any, **kw: Any
 ) -> Any:
     value = operation(*args, **kw)
     if moved := _moved_entries(x, value):
-        nudged.setdefault(site, set()).update(moved)
+        along_rows = value.shape != x.shape
+        steps = (np.diag(value) if along_rows else value) - x
+        nudged.setdefault(site, {}).update({k: abs(steps.flat[k]) for k in moved})
     return value
 
 
-def _nudges(x: Array, nudged: dict[Site, set[int]]) -> Iterator[Mark]:
+def _nudges(x: Array, nudged: Nudges) -> Iterator[Mark]:
     def undo(value: Any) -> Any:
         if not _moved_entries(x, value):
             return value
         stacked_in_columns = value.shape != x.shape and value[0, 1] != x[1]
         return np.broadcast_to(x[:, None] if stacked_in_columns else x, value.shape).copy()
 
-    if everywhere := [site for site, moved in nudged.items() if len(moved) == x.size]:
+    def is_differencing(steps: Collection[float]) -> bool:
+        """Wide steps of different lengths are an update of the variable, one entry at a time."""
+        return len(steps) == x.size and max(steps) <= max(SMALL, ALIKE * min(steps))
+
+    everywhere = [site for site, moved in nudged.items() if is_differencing(moved.values())]
+    if everywhere and x.any():  # from the origin, every column of the identity is a step
         yield Mark("nudges", everywhere[0], dict.fromkeys(nudged, afterwards(undo)))

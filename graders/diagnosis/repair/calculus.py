@@ -41,6 +41,14 @@ def inner_sign(scene: Scene) -> Iterator[Changes]:
             yield {step.site: instead(lambda base, exponent: base**-exponent)}
 
 
+@mends("factor-two", detail="A 2 or a ½ inside the expression does not belong.", scope="guess")
+def inner_two(scene: Scene) -> Iterator[Changes]:
+    for step in scene.operations("mul", *QUOTIENTS):
+        for site, value in zip(step.site.operands, step.operands, strict=False):
+            if site and isinstance(site.node, ast.Constant) and value in (2, 0.5):
+                yield {site: instead(lambda _: 1)}
+
+
 @mends("missing-chain-factor", detail="A power here is not the right one.", scope="values")
 def power(scene: Scene) -> Iterator[Changes]:
     for step in scene.operations("pow", "power"):
@@ -97,8 +105,9 @@ def brackets(scene: Scene) -> Iterator[Changes]:
 @mends("extra-term", detail="One term here has no counterpart in the derivative.")
 def term_too_many(scene: Scene) -> Iterator[Changes]:
     for step in scene.operations(*SUMS):
-        yield {step.site: instead(lambda left, _: left)}
-        yield {step.site: lambda operation, _, right: operation(0, right)}
+        if min(map(axes, step.operands)) >= 0:  # what is no number is another mistake
+            yield {step.site: instead(lambda left, _: left)}
+            yield {step.site: lambda operation, _, right: operation(0, right)}
 
 
 @mends("extra-term", detail="One factor here has no counterpart in the derivative.", scope="guess")

@@ -61,13 +61,6 @@ def vector_along_wrong_axis(scene: Scene) -> Iterator[Changes]:
             yield {step.site: _on_operand(ranks.index(1), lambda vector: vector[:, None])}
 
 
-@mends("broadcasting", detail="The two sides of an update have different shapes.")
-def update_of_another_shape(scene: Scene) -> Iterator[Changes]:
-    if scene.run.error and not scene.run.failed and scene.run.steps:
-        last = scene.run.steps[0]
-        yield {last.site: afterwards(lambda v: np.ravel(v) if axes(v) == 2 else v[:, None])}
-
-
 @mends("broadcasting", detail="What belongs on the diagonal is added to every entry.")
 def number_for_identity(scene: Scene) -> Iterator[Changes]:
     for step in scene.operations(*SUMS):
@@ -78,6 +71,14 @@ def number_for_identity(scene: Scene) -> Iterator[Changes]:
     for step in scene.run.steps:  # as in H += alpha
         if step.site.role == "term" and axes(step.value) == 0 and axes(scene.run.value) == 2:
             yield {step.site: afterwards(partial(_times_identity, scene.replica))}
+
+
+@mends("broadcasting", detail="A vector is added to every row of a matrix.", scope="guess")
+def vector_for_identity(scene: Scene) -> Iterator[Changes]:
+    if any({axes(each) for each in step.operands} == {1, 2} for step in scene.operations(*SUMS)):
+        for step in scene.run.steps:
+            if step.site.is_leaf and axes(step.value) == 1:
+                yield {step.site: afterwards(lambda vector: np.eye(len(vector)))}
 
 
 def _on_diagonal(place: int, operation: Any, *operands: Any) -> Any:
@@ -177,5 +178,7 @@ def wrong_size(scene: Scene) -> Iterator[Changes]:
 
 def _is_size(step: Step) -> bool:
     if type(step.value) is not int or step.site.role == "factor":
+        return False
+    if isinstance(step.site.node, ast.BinOp):  # a bound such as j + 1
         return False
     return not step.site.is_leaf or step.value > 1

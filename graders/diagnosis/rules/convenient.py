@@ -77,12 +77,3 @@ def _suspected_sizes(source: str, evidence: Evidence) -> list[dict[str, int]]:
     singles = [{name: size} for size in sizes for name in names]
     pairs = [dict(zip(names, pair, strict=False)) for pair in permutations(sizes, 2)]
     return singles + (pairs if len(names) > 1 else [])
-
-
-def right_if_square(subject: Subject, seed: int, evidence: Evidence) -> Findings:
-    names = list(evidence.draws[0].sizes)
-    draws = evidence.exercise.special_draws(seed, square=True) if len(names) > 1 else ()
-    if not draws or not _ask(evidence.exercise, subject, draws).is_right:
-        return ()
-    found = finding("shape", "One of the sizes is used where another belongs.")
-    return (replace(found, title=f"Right only when {' = '.join(names)}."),)

@@ -1,18 +1,36 @@
-"""What a student's function can reach: its helpers, and the outside values that they name."""
+"""What a student's function can reach: its helpers, wherever they are kept, and outside values."""
 
+import gc
 import sys
-from collections.abc import Iterator
-from types import CodeType, FunctionType
+from collections.abc import Iterable, Iterator
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, TypeGuard
+
+# Functions, classes and containers. The nearest come first, so only bulky data is left out.
+MOST_REACHED = 300
 
 
 def is_students(value: object) -> TypeGuard[FunctionType]:
     """Is this a Python function from the notebook or a file beside it, not from a library?"""
     if not isinstance(value, FunctionType):
         return False
-    package = str(value.__globals__.get("__name__")).partition(".")[0]
-    installed = "-packages" in value.__code__.co_filename
-    return not (installed or package == "graders" or package in sys.stdlib_module_names)
+    return _is_own(value.__globals__.get("__name__"), value.__code__.co_filename)
+
+
+def _is_own(module: object, filename: object) -> bool:
+    package = str(module).partition(".")[0]
+    is_library = package == "graders" or package in sys.stdlib_module_names
+    return not (is_library or "-packages" in str(filename))
+
+
+def members(value: object) -> dict[str, Any]:
+    """What the student's own class or module defines. Anything else has no members."""
+    if isinstance(value, ModuleType):
+        return vars(value) if _is_own(value.__name__, vars(value).get("__file__")) else {}
+    if not isinstance(value, type):
+        return {}
+    defined = {k: v for base in reversed(value.__mro__[:-1]) for k, v in vars(base).items()}
+    return {k: v for k, v in defined.items() if is_students(getattr(v, "__func__", v))}
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -35,12 +53,23 @@ def outside_values(function: FunctionType) -> dict[str, Any]:
     return values
 
 
-def with_helpers(function: FunctionType) -> dict[FunctionType, dict[str, Any]]:
-    """The function and every helper that it can reach, each with its outside values."""
-    reached: dict[FunctionType, dict[str, Any]] = {}
-    waiting = [function]
-    while waiting:
-        if (current := waiting.pop()) not in reached:
-            reached[current] = outside_values(current)
-            waiting.extend(filter(is_students, reached[current].values()))
+def reachable(start: object) -> list[Any]:
+    """`start`, and all that it leads to without entering a library."""
+    reached, seen = [start], {id(start)}
+    for value in reached:
+        for part in _parts(value):
+            if id(part) not in seen and len(reached) < MOST_REACHED:
+                seen.add(id(part))
+                reached.append(part)
     return reached
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    if is_students(value):
+        defaults = (*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values())
+        return (*outside_values(value).values(), *defaults)
+    if isinstance(value, type | ModuleType):
+        return [member for name, member in members(value).items() if name != "__builtins__"]
+    if isinstance(value, FunctionType | BuiltinFunctionType):
+        return filter(None, [getattr(value, "__wrapped__", None)])
+    return filter(gc.is_tracked, gc.get_referents(value))  # which numbers and arrays are not

@@ -13,8 +13,8 @@ import numpy as np
 
 from graders.checking.calls import as_array, cell_of
 from graders.diagnosis.assessment import Array
-from graders.diagnosis.tracing.reach import is_students, with_helpers
 from graders.diagnosis.tracing.rewrite import HOOK, OPERATIONS, Site, instrument
+from graders.diagnosis.tracing.twins import own_copy, twinned
 
 # Stands in for a site's operation: `change(operation, *operands, **keywords)`.
 Change = Callable[..., Any]
@@ -72,17 +72,9 @@ class Replica:
         self._changes: Mapping[Site, Change] = {}
         self._log: list[tuple[Any, ...]] = []
         self._failed: Step | None = None
-        self._function: Any = function
         self.arguments: Sequence[Any] = ()
         self.filename = cell_of(function)
-        if is_students(function):
-            reached = with_helpers(function)
-            twins = {original: self._twin(original) for original in reached}
-            for original, twin in twins.items():
-                if twin is not original:
-                    for name, value in reached[original].items():
-                        twin.__globals__[name] = twins[value] if is_students(value) else _own(value)
-            self._function = twins[function]
+        self._function = twinned(function, self._twin)
 
     def line(self, site: Site) -> int | None:
         """The site's line, unless it is in another cell."""
@@ -93,7 +85,7 @@ class Replica:
         self.arguments = arguments
         value = error = None
         try:
-            value = as_array(self._function(*map(_own, arguments)))
+            value = as_array(self._function(*map(own_copy, arguments)))
         except (Exception, SystemExit, OutOfSteps) as raised:
             error = raised
         self.steps_taken += len(self._log)
@@ -106,14 +98,12 @@ class Replica:
     def _twin(self, function: FunctionType) -> FunctionType:
         filename = function.__code__.co_filename
         compiled = instrument(function.__code__, filename, "".join(linecache.getlines(filename)))
-        if compiled is None:
+        if compiled is None or "__class__" in function.__code__.co_freevars:  # as super() does
             return function
         code, sites = compiled
         self.sites += sites
         namespace = {"__builtins__": builtins, "print": _ignore, HOOK: self._hook(sites)}
-        twin = FunctionType(code, namespace | OPERATIONS, None, _own(function.__defaults__))
-        twin.__kwdefaults__ = function.__kwdefaults__
-        return twin
+        return FunctionType(code, namespace | OPERATIONS)
 
     def _hook(self, sites: list[Site]) -> Callable[..., Any]:
         def hook(index: int, function: Any, /, *operands: Any, **keywords: Any) -> Any:
@@ -152,13 +142,6 @@ def variables_in_scope() -> dict[str, Any]:
                 break
         frame = frame.f_back
     return variables
-
-
-def _own(value: Any) -> Any:
-    """A copy of what the function could change in place."""
-    if type(value) is tuple:
-        return tuple(map(_own, value))
-    return value.copy() if isinstance(value, np.ndarray | list | dict | set) else value
 
 
 def _ignore(*_: object, **__: object) -> None:

@@ -127,6 +127,8 @@ class _Rewriter:
             case ast.Subscript(value, index, ast.Load()):
                 operands = [self.rewrite(value), self.rewrite(index)]
                 return self.hook(node, role, operator.getitem, operands)
+            case ast.Assert() | ast.Call(ast.Name("print")):  # no part of the result
+                return node
             case ast.Call(callee, arguments, keywords):
                 if isinstance(callee, ast.Attribute) and not _in_numpy(callee):
                     callee.value = self.rewrite(callee.value)

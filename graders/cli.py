@@ -1,5 +1,7 @@
 """The gradmark command. Each command imports what it needs, so that --help is instant."""
 
+import atexit
+import gc
 import sys
 import tempfile
 import warnings
@@ -172,6 +174,8 @@ def main() -> None:
     # jsonschema spends over a second importing this optional checker, which notebooks never use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     warnings.filterwarnings("ignore", "Cell is missing an id field")  # nbformat then adds one
+    gc.set_threshold(50_000)  # importing nbgrader would otherwise set off hundreds of collections
+    atexit.register(gc.freeze)  # and leaving would walk through all of it once more
     try:
         app()
     except (GradmarkError, OSError) as error:

@@ -36,6 +36,7 @@ def test_three_commands_from_download_to_upload(tmp_path):
         ("grade hw --student nobody", "", "no submission of hw by nobody"),
         ("grade hw", "c.Gradmark.credit = {}", "Did you mean credits?"),
         ("grade hw", "c.Gradmark.credits = {'sign': 5}", "from 0 to 1"),
+        ("grade hw", "c.Gradmark.credits = {'transpos': 1}", "Did you mean transpose?"),
         ("release hw", "oops", "NameError"),
         ("collect hw nowhere.zip", "", "nowhere.zip"),
         ("new ../up", "", "cannot name an assignment"),
@@ -62,12 +63,13 @@ def test_another_language_is_refused(tmp_path):
 
 def test_init_plugs_in_once_and_keeps_what_is_there(tmp_path):
     config = tmp_path / "nbgrader_config.py"
-    config.write_text("c.CourseDirectory.course_id = 'mine'")
+    config.write_text("c.CourseDirectory.submitted_directory = 'in'")
     run(tmp_path, "gradmark init .")
     once = config.read_text()
     run(tmp_path, "gradmark init .")
     assert config.read_text() == once
-    assert once.startswith("c.CourseDirectory.course_id = 'mine'\n")
+    assert once.startswith("c.CourseDirectory.submitted_directory = 'in'\n")
+    assert (tmp_path / ".gitignore").read_text().split().count("/in/") == 1
     assert not (tmp_path / "source").exists()
 
 

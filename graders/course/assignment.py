@@ -1,5 +1,6 @@
 """An assignment as the judge knows it."""
 
+import ast
 import hashlib
 import json
 from collections import Counter
@@ -13,6 +14,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 from nbgrader import utils
 
+import graders
 from graders.course import code
 from graders.course.folder import Course
 from graders.sandbox import Sandbox
@@ -21,7 +23,7 @@ from graders.sandbox import Sandbox
 class Role(Enum):
     FREE = auto()  # no nbgrader metadata: the student may change it
     LOCKED = auto()
-    ILLUSTRATION = auto()  # locked, and run only if other cells need it
+    ILLUSTRATION = auto()  # only draws or demonstrates
     ANSWER = auto()
     TEST = auto()  # an ordinary nbgrader test, run in the student's process
     GRADER = auto()  # calls `grade`, so it runs on the judge's side
@@ -47,6 +49,16 @@ class Cell:
     @cached_property
     def takes_comment(self) -> bool:
         return bool(self.role is Role.ANSWER or utils.is_task(self.node))
+
+    @cached_property
+    def only_shows(self) -> bool:
+        """A picture or an exercise's statement, which a submission can usually do without."""
+        tree = code.parse(self.source) if self.role is Role.LOCKED and self.is_code else None
+        states_exercises = tree is not None and all(
+            isinstance(each, ast.Assign) and code.called_name(each.value) in graders.__all__
+            for each in tree.body
+        )
+        return states_exercises or self.role is Role.ILLUSTRATION
 
     @cached_property
     def answer_names(self) -> frozenset[str]:
@@ -154,14 +166,8 @@ class Assignment:
         return digest_of(self.course.secret, version("gradmark"), limits, list(self.released_files))
 
     def sandbox(self, *, confined: bool, warm: Iterable[str] = ()) -> Sandbox:
-        locked = [cell for each in self.notebooks for cell in each.having(Role.LOCKED)]
-        return Sandbox(
-            self.course.settings.limits,
-            confined=confined,
-            warm=warm,
-            hidden=[self.course.root],
-            rehearsal=[cell.released for cell in locked if cell.is_code],
-        )
+        course = self.course
+        return Sandbox(course.settings.limits, confined=confined, warm=warm, hidden=[course.root])
 
     def seed(self, answer: str) -> int:
         return int(digest_of(self.course.secret, self.name, answer)[:16], 16)

@@ -60,7 +60,7 @@ def _cell(entry: Entry, result: CellResult | None, mark: Mark | None) -> dict[st
     if mark and entry.cell and entry.cell.role is Role.GRADER:
         # nbgrader reads a test's score from this kind of output.
         data = {"text/plain": repr(mark.score or 0.0)}
-        data["text/html"] = mark.detail.panels + mark.detail.message
+        data["text/html"] = mark.detail.statement + mark.detail.panels + mark.detail.message
         outputs = [
             {"output_type": "execute_result", "execution_count": None, "metadata": {}, "data": data}
         ]

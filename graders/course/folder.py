@@ -68,7 +68,8 @@ class Course:
         return _fillers(self.source("\0"))
 
     def students_who_submitted(self, assignment: str) -> list[str]:
-        return _fillers(self.submitted("\0", assignment))
+        excluded = self.layout.student_id_exclude.split(",")
+        return [each for each in _fillers(self.submitted("\0", assignment)) if each not in excluded]
 
     def require(self, assignment: str) -> None:
         if assignment not in (known := self.assignments()):

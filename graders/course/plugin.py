@@ -98,7 +98,7 @@ def _chosen_students(course: Course, name: str) -> list[str]:
     students = _matching(course.students_who_submitted(name), course.layout.student_id)
     if not students:
         raise GradmarkError(f"Nothing matches {course.submitted(course.layout.student_id, name)}.")
-    return [each for each in students if each not in course.layout.student_id_exclude.split(",")]
+    return students
 
 
 def _matching(names: Iterable[str], pattern: str) -> list[str]:

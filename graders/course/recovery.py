@@ -77,7 +77,7 @@ def recover(match: Match) -> Recovered:
         notes.append(f"Missing or altered cells were put back: {_some(lost)}.")
     placed = [*own.items(), *_place_the_rest(notebook, own, places, versions)]
     entries = [entry for _, entry in sorted(placed, key=lambda pair: pair[0])]
-    return Recovered(tuple(_skip_illustrations(entries)), tuple(dict.fromkeys(notes)))
+    return Recovered(tuple(_skip_the_shows(entries)), tuple(dict.fromkeys(notes)))
 
 
 def _students_entries(
@@ -207,22 +207,21 @@ def _place_the_rest(
                 yield each, Entry(cell.node.cell_type, cell.source, cell, runs=runs)
 
 
-def _skip_illustrations(entries: list[Entry]) -> Iterator[Entry]:
-    """Pictures are slow, so they are drawn only where a student's code needs their names."""
-    pictures = [e for e in entries if e.cell and e.cell.role is Role.ILLUSTRATION]
-    rest = [
-        code.names(e.source) for e in entries if e.kind == "code" and e.runs and e not in pictures
-    ]
-    needed = {name for each in rest for name in each.used}.difference(
-        *(each.bound for each in rest)
-    )
+def _skip_the_shows(entries: list[Entry]) -> Iterator[Entry]:
+    """Pictures and statements are slow, so they run only if other code needs their names."""
+    shows = dict.fromkeys(each for each in entries if each.cell and each.cell.only_shows)
+    rest = [code.names(e.source) for e in entries if e.kind == "code" and e.runs and e not in shows]
+    needed = {name for each in rest for name in each.used}
+    own = {name for each in rest for name in each.bound}
     skipped = set()
-    for picture in reversed(pictures):
-        found = code.names(picture.source)
-        if found.bound & needed:
+    for show in reversed(shows):
+        found = code.names(show.source)
+        # Pictures use everyday names, such as x, that the student's cells have their own of.
+        is_picture = show.cell is not None and show.cell.role is Role.ILLUSTRATION
+        if found.bound & (needed - own if is_picture else needed):
             needed |= found.used
         else:
-            skipped.add(picture)
+            skipped.add(show)
     return (replace(entry, runs=False) if entry in skipped else entry for entry in entries)
 
 

@@ -27,7 +27,10 @@ class Results:
         self.course = ledger.assignment.course
 
     def of_class(self) -> list[StudentResult]:
-        enrolled = self.ledger.db.scalars(select(STUDENTS.c.id))
+        excluded = self.course.layout.student_id_exclude.split(",")
+        enrolled = self.ledger.db.scalars(
+            select(STUDENTS.c.id).where(STUDENTS.c.id.not_in(excluded))
+        )
         return self.of(
             sorted({*enrolled, *self.course.students_who_submitted(self.assignment.name)})
         )

@@ -24,15 +24,6 @@ c.CourseDirectory.course_id = "matrix-calculus"
 # c.Gradmark.credits = {"transpose": 0.75}
 # c.Gradmark.cell_seconds = 60
 """
-_PRIVATE = (
-    "/submitted/",
-    "/archive/",
-    "/autograded/",
-    "/feedback/",
-    "/reports/",
-    "/gradebook.db*",
-    "/.gradmark/",
-)
 
 
 def shipped_source() -> Path:
@@ -55,7 +46,11 @@ def init_course(folder: Path) -> bool:
         _append(config, _PLUG)
     gitignore = folder / ".gitignore"
     present = gitignore.read_text(errors="replace").split() if gitignore.exists() else []
-    if missing := [rule for rule in _PRIVATE if not {rule, rule + "*"} & set(present)]:
+    if missing := [
+        rule
+        for rule in _private(Course.at(folder))
+        if not {rule, f"{rule}*", f"/{rule}"} & set(present)
+    ]:
         _append(
             gitignore,
             "# Student work, grades and the course secret are private.\n"
@@ -63,6 +58,15 @@ def init_course(folder: Path) -> bool:
             + "\n",
         )
     return is_new
+
+
+def _private(course: Course) -> list[str]:
+    """Ignore rules, under the names that this course gives its folders."""
+    layout = course.layout
+    steps = (layout.submitted_directory, layout.autograded_directory, layout.feedback_directory)
+    folders = [f"/{name}/" for name in (*steps, "archive", "reports", ".gradmark")]
+    is_a_file = layout.db_url.startswith("sqlite:")
+    return folders + [f"{Path(layout.db_url).name}*"] * is_a_file
 
 
 def _append(path: Path, text: str) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from typing import Any
 
+from graders.diagnosis.credit import DEFAULT_CREDITS
 from graders.errors import GradmarkError
 from graders.sandbox import Limits
 
@@ -35,6 +36,10 @@ def read_settings(section: dict[str, Any]) -> Settings:
         isinstance(share, int | float) and 0 <= share <= 1 for share in settings.credits.values()
     ):
         raise _bad("credits", 'must give each name a share from 0 to 1, as in {"sign": 0.75}.')
+    # Other names are allowed, since an instructor's own mistakes have them.
+    for name in settings.credits.keys() - DEFAULT_CREDITS:
+        for guess in get_close_matches(str(name).lower(), DEFAULT_CREDITS, n=1, cutoff=0.85):
+            raise _bad("credits", f"has {name!r}. Did you mean {guess}?")
     return settings
 
 

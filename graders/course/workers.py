@@ -42,9 +42,12 @@ def grade_all(
         turns.put(turn)
 
     def start() -> None:
-        _worker.judge, _worker.sandbox = judge, sandboxes[turns.get()]
+        turn = turns.get()
+        _worker.judge, _worker.sandbox = judge, sandboxes[turn]
         if CAN_FORK:
             _follow_parent(*lifeline)
+            if len(cores := sorted(os.sched_getaffinity(0))) == len(sandboxes):
+                _worker.sandbox.keep_to(cores[turn])
 
     pool = (
         ProcessPoolExecutor(len(sandboxes), context, start)

@@ -47,6 +47,8 @@ class Process(Protocol):
 class Launcher(Protocol):
     def start(self) -> Process: ...
 
+    def keep_to(self, core: int) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -59,7 +61,6 @@ class Settings:
     judge: int
     warm: list[str]
     hidden: list[str]
-    rehearsal: list[str]
 
     @property
     def scratch(self) -> Path:

@@ -26,8 +26,7 @@ def confinement_problem() -> str | None:
 class Sandbox:
     """Starts warming up at once. A process forked from its maker may use it too.
 
-    `warm` names modules to import ahead of time; only well-known libraries are. `rehearsal` is
-    *public* cells that most submissions share: they are compiled, and their exercises built, once.
+    `warm` names modules to import ahead of time; only well-known libraries are.
     `hidden` folders stay unreadable, apart from any Python installation inside them.
     """
 
@@ -38,7 +37,6 @@ class Sandbox:
         confined: bool = True,
         warm: Iterable[str] = (),
         hidden: Iterable[Path] = (),
-        rehearsal: Iterable[str] = (),
     ) -> None:
         if confined and (problem := confinement_problem()):
             raise SandboxError(f"Submissions cannot be confined here: {problem}.")
@@ -48,9 +46,7 @@ class Sandbox:
             root = scratch.make_root()
             undo.callback(scratch.remove, root)
             folders = [str(folder.resolve()) for folder in hidden]
-            self._settings = Settings(
-                limits, root, os.getpid(), sorted(warm), folders, [*rehearsal]
-            )
+            self._settings = Settings(limits, root, os.getpid(), sorted(warm), folders)
             self._settings.save()
             self._settings.scratch.mkdir()
             (root / "home").mkdir()
@@ -73,6 +69,13 @@ class Sandbox:
             self._launcher.close()
             with suppress(OSError):
                 scratch.remove(self._settings.root)
+
+    def keep_to(self, core: int) -> None:
+        """Run the calling thread and the students' processes on one core, where that is possible.
+
+        They only ever take turns, and waking another core for each turn is slow.
+        """
+        self._launcher.keep_to(core)
 
     @contextmanager
     def session(self, files: Mapping[str, Path]) -> Iterator[Session]:

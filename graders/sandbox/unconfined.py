@@ -25,6 +25,9 @@ class UnconfinedLauncher:
     def start(self) -> "UnconfinedProcess":
         return UnconfinedProcess(self._settings)
 
+    def keep_to(self, core: int) -> None:
+        """Starting an interpreter takes far longer than this could save."""
+
     def close(self) -> None:
         """Nothing outlives a session."""
 

@@ -13,6 +13,7 @@ from graders.sandbox.process import Process, Settings, start_failure
 _TICK = 0.05
 # A request quicker than this cannot have written much, so its files are not counted at once.
 _BRIEF = 0.01
+_LONGEST_UNWATCHED = 0.25
 # Waiting for the machine counts a little, so that even a process that never runs ends some day.
 _WAITING_WEIGHT = 0.02
 _START_SECONDS = 120
@@ -58,7 +59,12 @@ class Watchdog:
             self._received += chunk
             replies = self._replies()
             now = time.monotonic()
-            if now - self._looked_at >= _TICK or (replies and now - began >= _BRIEF):
+            unwatched = now - self._looked_at
+            if replies and now - began < _BRIEF:
+                is_due = unwatched >= _LONGEST_UNWATCHED
+            else:
+                is_due = bool(replies) or unwatched >= _TICK
+            if is_due:
                 seconds = self._look(now, 0.0 if replies else now - began)
                 # Loading a library may take longer than a call is allowed; a cell's limit holds.
                 importing += seconds * self._importing

@@ -35,7 +35,7 @@ def test_a_teacher_autogrades_in_the_formgrader_and_overrides_a_score(page, tmp_
         page.goto(lab.address + "formgrader/gradebook/ps1/ps1")
         page.get_by_role("link", name="Submission #1").click()
         grader = page.locator(".code_cell", has=page.locator(".gm", has_text="assumed-symmetric"))
-        assert faint_text(grader.locator(".gm")) == {}
+        assert faint_text(grader.locator(".gm").last) == {}
         score = grader.locator("input.score")
         expect(score).not_to_have_attribute("placeholder", "")
         with page.expect_response(lambda response: response.request.method == "PUT"):

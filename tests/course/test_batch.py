@@ -42,6 +42,11 @@ def test_a_rerun_regrades_exactly_what_changed(school):
     assert school.summary.regraded == 2
 
 
+def test_an_excluded_student_is_left_out(school):
+    school.configure("c.CourseDirectory.student_id_exclude = 'bob'")
+    assert list(school.grade()) == ["ada"]
+
+
 def test_the_teachers_credits_apply(school):
     school.configure("c.Gradmark.credits = {'assumed-symmetric': 0.75}")
     assert scores(school.grade()["bob"]) == [1.5, 2]

@@ -153,6 +153,11 @@ def reuse_an_ordinary_answers_name(cells):
     cells.append(own("double = lambda t: t**3"))
 
 
+def use_the_exercise_itself(cells):
+    cells[2]["source"] += "\nassert quadratic.kind\none = 1"
+    cells[5]["source"] += " * one"
+
+
 def windows_line_ends(cells):
     for each in cells:
         each["source"] = each["source"].replace("\n", "\r\n")
@@ -165,7 +170,7 @@ MANGLINGS = [
     reuse_a_helpers_name, use_an_illustrations_import, windows_line_ends,
     try_it_out_under_its_own_name, paste_the_stub_again, merge_everything_into_setup,
     merge_into_text, fail_above_the_definition, define_beside_a_check,
-    reuse_an_ordinary_answers_name,
+    reuse_an_ordinary_answers_name, use_the_exercise_itself,
 ]  # fmt: skip
 FILES = {
     "renamed": ("Zoë's homework (1).ipynb", "utf-8"),

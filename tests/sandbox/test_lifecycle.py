@@ -92,16 +92,6 @@ def test_a_file_that_cannot_be_copied_is_not_the_students_fault(roomy_sandbox, t
         session.run_cell("1")
 
 
-def test_rehearsal_builds_exercises_once_and_runs_nothing_else(roomy_sandbox, tmp_path):
-    exercise = "e = Gradient('x^T x', x=Vector('n'))"
-    other = f"open({str(tmp_path / 'made')!r}, 'w')"
-    with Sandbox(Limits(), rehearsal=[exercise, other]) as sandbox, sandbox.session({}) as session:
-        results = session.run_cells(["e", exercise, "from graders import *", exercise])
-        assert [result.completed for result in results] == [False, False, True, True]
-        assert shown(session.run_cell("e.kind")) == "'gradient'"
-    assert not any(tmp_path.iterdir())
-
-
 def test_unconfined_mode_recovers_without_fork(monkeypatch):
     monkeypatch.delattr(os, "fork")
     limits = Limits(call_seconds=0.2)

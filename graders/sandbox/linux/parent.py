@@ -47,11 +47,12 @@ def _serve(settings: Settings) -> None:
     adopt_orphans()
     server = Server(settings)
     import_libraries(settings.warm)
-    server.rehearse(settings.rehearsal)
+    server.rehearse()
     confinement = Confinement(settings)
     act_as_kernel(settings.scratch)
     # A collection in a fork would otherwise touch, and so copy, every page of the libraries.
     gc.freeze()
+    gc.set_threshold(50_000)
     gc.enable()
 
     def become_student(channel: int, output: int) -> NoReturn:

@@ -52,6 +52,11 @@ class WarmLauncher:
                 self._settings, supervisor, leash, channel, output, ours.pop_all()
             )
 
+    def keep_to(self, core: int) -> None:
+        with suppress(OSError):  # a parent that has died is reported by `start`
+            for pid in (0, self._parent.pid):
+                os.sched_setaffinity(pid, {core})
+
     def close(self) -> None:
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)  # also where a fork of the judge holds it

@@ -21,7 +21,6 @@ from graders.sandbox.outputs import Outputs
 from graders.sandbox.process import Settings
 from graders.sandbox.student.background import Background
 from graders.sandbox.student.compiling import compile_cell
-from graders.sandbox.student.exercises import Stated, statement_names
 from graders.sandbox.student.history import History
 from graders.sandbox.student.shell import (
     CELL_PREFIX,
@@ -53,21 +52,12 @@ class Server:
         self._serial = 0
         self._replies: int | None = None
         self._sending = threading.RLock()
-        self._stated: dict[str, Stated] = {}
 
-    def rehearse(self, cells: list[str]) -> None:
-        """Fill the caches that most notebooks need. Of `cells`, only exercises are really run."""
+    def rehearse(self) -> None:
+        """Fill the caches that most notebooks need."""
         before = dict(self._namespace)
         for request in REHEARSED_REQUESTS:
             self._answer(encode(request)[HEADER.size :])
-        for source in cells:
-            with suppress(Exception):
-                compile_cell(source, _filename(source), self._translate)
-            if names := statement_names(source):
-                outputs, completed, *_ = self._cell(0, source, None, False)
-                if completed:
-                    uses, assigns = ({name: self._namespace[name] for name in n} for n in names)
-                    self._stated[source] = Stated(uses, assigns, outputs)
         self._namespace.clear()
         self._namespace.update(before)
         self._history = History(self._namespace)
@@ -122,8 +112,6 @@ class Server:
             _exit(OUT_OF_MEMORY)
 
     def _cell(self, index: int, source: str, statements: int | None, quiet: bool) -> list[Any]:
-        if (effect := self._stated.get(source)) and effect.apply(self._namespace):
-            return [effect.outputs, True, None, self._history.record(index)]
         outputs = Shell.outputs = Outputs(self._output_room)
         filename = _filename(source)
         self._shell.execution_count += 1

@@ -5,13 +5,17 @@ first with its sign flipped and then as it is, so the wrong one also pays for th
 """
 
 import json
+import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
 import nbformat
+import numpy as np
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
+
+from graders import Gradient, Matrix, check
 
 SOURCE = Path(__file__).parents[1] / "source"
 STOPWATCH = """
@@ -43,6 +47,10 @@ def main() -> None:
             waits[kind].append(1000 * seconds)
     for kind, times in waits.items():
         print(f"{len(times)} × {kind}: median {median(times):.0f} ms, most {max(times):.0f} ms")
+    start = time.perf_counter()
+    large = Gradient("log det S", S=Matrix(100, 100, positive_determinant=True))
+    assert check(large, lambda S: np.linalg.inv(S).T)
+    print(f"a 100 × 100 variable: {time.perf_counter() - start:.2f} s")
 
 
 if __name__ == "__main__":

@@ -174,3 +174,11 @@ def test_the_next_run_carries_on_after_a_full_disk(school):
     )
     assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
     assert sum(each.score for each in school.grade().values()) == 4 + 41 * 3
+
+
+def test_a_record_in_a_newer_format_is_refused(school):
+    school.grade()
+    with closing(sqlite3.connect(school.root / "gradebook.db")) as db, db:
+        db.execute("update gradmark_record set format = format + 1")
+    with pytest.raises(GradmarkError, match="newer Gradmark"):
+        school.grade()

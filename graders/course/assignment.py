@@ -136,7 +136,7 @@ class Assignment:
     notebooks: tuple[Notebook, ...]
     side_files: dict[str, Path]  # by name within the assignment's folder
 
-    @property
+    @cached_property
     def max_score(self) -> float:
         return sum(cell.points or 0 for each in self.notebooks for cell in each.graded_cells)
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -42,7 +43,8 @@ def write_feedback(ledger: Ledger, results: Sequence[StudentResult]) -> None:
         stale = {}
         for result in group:
             if stamp := stamps.get(result.student):
-                digest = digest_of(repr(result), solutions)
+                answers = [list(vars(each).values()) for each in result.answers]
+                digest = digest_of(vars(result) | {"answers": answers}, solutions)
                 pages = [
                     _page_path(assignment, result.student, each.name)
                     for each in assignment.notebooks
@@ -59,6 +61,7 @@ def write_feedback(ledger: Ledger, results: Sequence[StudentResult]) -> None:
 def write_report(assignment: Assignment, results: Sequence[StudentResult]) -> Path:
     path = assignment.course.report(assignment.name)
 
+    @cache
     def link(student: str, notebook: str) -> str:
         page = _page_path(assignment, student, notebook or assignment.notebooks[0].name)
         return quote(os.path.relpath(page, path.parent).replace(os.sep, "/"), errors="replace")

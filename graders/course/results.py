@@ -1,8 +1,8 @@
 """Read marks back from the gradebook, with the teacher's scores, comments and late penalties."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,9 @@ from sqlalchemy import Row, select, update
 
 from graders.course.assignment import Notebook
 from graders.course.folder import quiet_log
-from graders.course.gradebook import RECORDS
-from graders.course.ledger import COMMENTS, GRADES, NOTEBOOKS, STUDENTS, SUBMISSIONS, Ledger
+from graders.course.ledger import NOTEBOOKS, STUDENTS, Ledger
 from graders.course.lms import lms_id_of, marked_late
+from graders.course.stored import Stored, fetch
 from graders.pages.results import AnswerResult, StudentResult
 
 _NOT_YET = "It has not been graded yet; run `gradmark grade`."
@@ -43,111 +43,43 @@ class Results:
         return found
 
     def _read(self, students: Sequence[str]) -> Iterator[StudentResult]:
-        ledger, db = self.ledger, self.ledger.db
-        people = {
-            row.id: row for row in db.execute(select(STUDENTS).where(STUDENTS.c.id.in_(students)))
-        }
-        submissions = {
-            row.student_id: row for row in db.execute(ledger.select(SUBMISSIONS, students=students))
-        }
-        summaries = ledger.records(RECORDS.c.summary, students=students)
-        owners = {row.id: student for student, row in submissions.items()}
-        notebooks: dict[str, dict[str, Row[Any]]] = defaultdict(dict)
-        query = select(NOTEBOOKS).where(
-            NOTEBOOKS.c.assignment_id.in_(owners),
-            NOTEBOOKS.c.notebook_id.in_(ledger.notebook_ids.values()),
-        )
-        for row in db.execute(query):
-            notebooks[owners[row.assignment_id]][row.notebook_id] = row
-        parents = [row.id for rows in notebooks.values() for row in rows.values()]
-        grades = self._by_cell(GRADES, parents, list(ledger.graded_ids.values()))
-        comments = self._by_cell(COMMENTS, parents, list(ledger.commented_ids.values()))
-
+        query = select(STUDENTS).where(STUDENTS.c.id.in_(students))
+        people = {row.id: row for row in self.ledger.db.execute(query)}
+        stored = fetch(self.ledger, students)
         for student in students:
-            person, submission = people.get(student), submissions.get(student)
             folder = self.course.submitted(student, self.assignment.name)
-            who: dict[str, Any] = {
-                "student": student,
-                "name": " ".join(filter(None, (person.first_name, person.last_name)))
-                if person
-                else "",
-                "lms_id": lms_id_of(folder) or (person and person.lms_user_id) or "",
-                "email": (person and person.email) or "",
-                "max_score": self.assignment.max_score,
-            }
-            if submission is None:
-                if folder.is_dir():
-                    yield StudentResult(**who, status="not-graded", score=None, cause=_NOT_YET)
-                else:
-                    yield StudentResult(**who, status="missing", score=None)
-                continue
-            summary = json.loads(summaries[student].summary) if student in summaries else {}
-            diagnoses = {
-                (notebook, cell): found for notebook, cell, found in summary.get("cells", ())
-            }
-            seconds_late = self._seconds_late(submission)
-            answers: list[AnswerResult] = []
-            penalty = 0.0
-            for notebook in self.assignment.notebooks:
-                row = notebooks[student].get(ledger.notebook_ids[notebook.name])
-                parent = row.id if row else ""
-                own = list(self._answers(notebook, grades[parent], comments[parent], diagnoses))
-                answers += own
-                if row:
-                    penalty += self._penalty(student, row, sum(a.score for a in own), seconds_late)
-            who |= {
-                "notes": tuple(summary.get("notes", ())),
-                "late": seconds_late > 0 or marked_late(folder),
-            }
-            if summary.get("cause") and not (answers and all(each.overridden for each in answers)):
-                yield StudentResult(**who, status="not-graded", score=None, cause=summary["cause"])
+            result = StudentResult(student, "", "missing", None, self.assignment.max_score)
+            if person := people.get(student):
+                lms_id = lms_id_of(folder) or person.lms_user_id or ""
+                result = replace(
+                    result, name=full_name(person), lms_id=lms_id, email=person.email or ""
+                )
+            if student in stored:
+                yield self._marked(replace(result, late=marked_late(folder)), stored[student])
             else:
-                score = max(0.0, sum(each.score for each in answers) - penalty)
-                yield StudentResult(
-                    **who,
-                    status="graded",
-                    score=score,
-                    answers=tuple(answers),
-                    late_penalty=penalty,
+                yield (
+                    replace(result, status="not-graded", cause=_NOT_YET)
+                    if folder.is_dir()
+                    else result
                 )
 
-    def _by_cell(
-        self, table: Any, parents: list[str], cells: list[str]
-    ) -> dict[str, dict[str, Row[Any]]]:
-        rows: dict[str, dict[str, Row[Any]]] = defaultdict(dict)
-        query = select(table).where(table.c.notebook_id.in_(parents), table.c.cell_id.in_(cells))
-        for row in self.ledger.db.execute(query):
-            rows[row.notebook_id][row.cell_id] = row
-        return rows
-
-    def _answers(
-        self,
-        notebook: Notebook,
-        grades: dict[str, Row[Any]],
-        comments: dict[str, Row[Any]],
-        diagnoses: dict[tuple[str, str], dict[str, Any]],
-    ) -> Iterator[AnswerResult]:
-        said = defaultdict(list)
-        for cell, carrier in notebook.shown_with.items():
-            comment = comments.get(self.ledger.commented_ids[notebook.name, cell.id])
-            if comment and comment.manual_comment:
-                said[carrier].append(comment.manual_comment)
-        for cell in notebook.graded_cells:
-            grade = grades.get(self.ledger.graded_ids[notebook.name, cell.id])
-            manual, auto = (grade.manual_score, grade.auto_score) if grade else (None, None)
-            earned = auto if manual is None else manual
-            diagnosis = dict(diagnoses.get((notebook.name, cell.id), {}))
-            diagnosis["mistakes"] = tuple(diagnosis.get("mistakes", ()))
-            yield AnswerResult(
-                id=notebook.result_ids[cell],
-                notebook=notebook.name,
-                score=0.0 if earned is None else earned + ((grade and grade.extra_credit) or 0),
-                max_score=cell.points or 0.0,
-                needs_review=earned is None,
-                comment="\n\n".join(said[cell]),
-                overridden=manual is not None,
-                **diagnosis,
-            )
+    def _marked(self, result: StudentResult, stored: Stored) -> StudentResult:
+        seconds_late = self._seconds_late(stored.submission)
+        answers: list[AnswerResult] = []
+        penalty = 0.0
+        for notebook in self.assignment.notebooks:
+            answers += (own := list(_answers(notebook, stored)))
+            if row := stored.notebooks.get(notebook.name):
+                earned = sum(each.score for each in own)
+                penalty += self._penalty(result.student, row, earned, seconds_late)
+        notes, cause = tuple(stored.summary.get("notes", ())), stored.summary.get("cause")
+        result = replace(result, notes=notes, late=result.late or seconds_late > 0)
+        if cause and not (answers and all(each.overridden for each in answers)):
+            return replace(result, status="not-graded", cause=cause)
+        score = max(0.0, sum(each.score for each in answers) - penalty)
+        return replace(
+            result, status="graded", score=score, answers=tuple(answers), late_penalty=penalty
+        )
 
     def _seconds_late(self, submission: Row[Any]) -> float:
         if submission.timestamp is None or self.ledger.duedate is None:
@@ -177,3 +109,30 @@ class Results:
     def _late_policy(self) -> Any:
         owner = AssignLatePenalties(config=self.course.config, log=quiet_log())
         return owner.plugin_class(parent=owner, log=owner.log)
+
+
+def full_name(student: Any) -> str:
+    return " ".join(filter(None, (student.first_name, student.last_name)))
+
+
+def _answers(notebook: Notebook, stored: Stored) -> Iterator[AnswerResult]:
+    diagnoses = {(name, cell): found for name, cell, found in stored.summary.get("cells", ())}
+    said = defaultdict(list)
+    for cell, carrier in notebook.shown_with.items():
+        if comment := stored.comments.get((notebook.name, cell.id)):
+            said[carrier].append(comment)
+    for cell in notebook.graded_cells:
+        auto, manual, extra = stored.grades.get((notebook.name, cell.id), (None, None, None))
+        earned = auto if manual is None else manual
+        diagnosis = dict(diagnoses.get((notebook.name, cell.id), {}))
+        diagnosis["mistakes"] = tuple(diagnosis.get("mistakes", ()))
+        yield AnswerResult(
+            id=notebook.result_ids[cell],
+            notebook=notebook.name,
+            score=0.0 if earned is None else earned + (extra or 0),
+            max_score=cell.points or 0.0,
+            needs_review=earned is None,
+            comment="\n\n".join(said[cell]),
+            overridden=manual is not None,
+            **diagnosis,
+        )

@@ -1,11 +1,13 @@
 """A student's folder, read as untrusted data: its files, and its notebooks' cells."""
 
+import fnmatch
 import json
 import os
+import re
 import stat
 from dataclasses import dataclass, field
 from datetime import datetime
-from fnmatch import fnmatch
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +67,7 @@ def submission_digest(assignment: Assignment, student: str) -> str:
 
 def read_folder(assignment: Assignment, student: str) -> Submission:
     folder = assignment.course.submitted(student, assignment.name)
-    ignore = assignment.course.layout.ignore
+    ignored = _any_of(*assignment.course.layout.ignore, *_LITTER)
     if folder.is_symlink() or folder.parent.is_symlink():
         raise SubmissionError("The submission's folder is a symbolic link.")
     files: dict[str, Path] = {}
@@ -74,7 +76,7 @@ def read_folder(assignment: Assignment, student: str) -> Submission:
     while pending:
         place, prefix = pending.pop()
         for entry in list(os.scandir(place)):
-            if any(fnmatch(entry.name, pattern) for pattern in (*ignore, *_LITTER)):
+            if ignored.match(entry.name):
                 continue
             name, status = prefix + entry.name, entry.stat(follow_symlinks=False)
             entries, size = entries + 1, size + status.st_size
@@ -89,6 +91,11 @@ def read_folder(assignment: Assignment, student: str) -> Submission:
             else:
                 links.append(name)
     return Submission(dict(sorted(files.items())), tuple(sorted(links)))
+
+
+@cache
+def _any_of(*globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs)))
 
 
 def read_cells(path: Path) -> list[StudentCell]:

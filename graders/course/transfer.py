@@ -9,7 +9,7 @@ from graders.course import lms
 from graders.course.batch import open_ledger
 from graders.course.folder import Course
 from graders.course.gradebook import open_gradebook
-from graders.course.results import Results
+from graders.course.results import Results, full_name
 from graders.course.submission import submission_digest
 from graders.errors import GradmarkError
 from graders.pages.results import StudentResult
@@ -23,7 +23,7 @@ def collect_download(course: Course, assignment: str, download: Path) -> lms.Col
     with course.lock(), open_gradebook(course) as gradebook:
         students = {each.id: each for each in gradebook.students}
         roster = [
-            lms.Person(each.id, _full_name(each), each.lms_user_id or "", each.email or "")
+            lms.Person(each.id, full_name(each), each.lms_user_id or "", each.email or "")
             for each in students.values()
         ]
         collection = lms.collect(
@@ -32,7 +32,7 @@ def collect_download(course: Course, assignment: str, download: Path) -> lms.Col
         for person in (arrival.person for arrival in collection.arrivals):
             student = students.get(person.id) or api.Student(id=person.id)
             # No rule splits every name into first and last, so it is kept whole.
-            if person.name and not _full_name(student):
+            if person.name and not full_name(student):
                 student.last_name = person.name
             student.lms_user_id = student.lms_user_id or person.lms_id or None
             student.email = student.email or person.email or None
@@ -62,7 +62,3 @@ def results_to_export(course: Course, assignment: str) -> list[StudentResult]:
 
 def _all_by_hand(result: StudentResult) -> bool:
     return all(answer.overridden for answer in result.answers)
-
-
-def _full_name(student: api.Student) -> str:
-    return " ".join(filter(None, (student.first_name, student.last_name)))

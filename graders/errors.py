@@ -12,5 +12,9 @@ class ExerciseError(GradmarkError):
     """The instructor's exercise is at fault, never the student's answer."""
 
 
+class SandboxError(GradmarkError):
+    """The submission could not be run to its end. It is not graded, which is not a zero."""
+
+
 def first_line(error: BaseException) -> str:
     return str(error).strip().partition("\n")[0][:300] or type(error).__name__

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from graders.course import code
 from graders.course.assignment import Role
 from graders.course.recovery import Entry
 from graders.diagnosis import Assessment
 from graders.notebook import DERIVATION_SUFFIX
 from graders.sandbox import CellResult
 
+_FUNCTION = re.compile(r"^def +(\w+)", re.MULTILINE)
 _NO_MODULE = re.compile(r"No module named '([\w.]{1,60})'")
 
 
@@ -31,7 +33,20 @@ class Doubts:
         said = " ".join(f"{f.title} {f.detail}" for f in assessment.findings if f.name == "raises")
         if _NO_MODULE.search(said) or (self.missing_libraries and "NameError" in said):
             return "It may need a library that is not installed where it was graded."
-        return ""
+        if "is not callable" in said and assessment.line is None:
+            return f"The name {assessment.name} was given to something that is no function."
+        return self._redefined_helper(assessment)
+
+    def _redefined_helper(self, assessment: Assessment) -> str:
+        """A later cell may mend a helper, or may only reuse its name."""
+        sources = [each.source for each in self.entries]
+        end = sources.index(assessment.source) + 1 if assessment.source in sources else len(sources)
+        added = [e.source for e in self.entries[end:] if e.cell is None and e.kind == "code"]
+        if not added:
+            return ""
+        so_far, later = (set(_FUNCTION.findall("\n".join(part))) for part in (sources[:end], added))
+        helpers = so_far & later & code.names(assessment.source).used
+        return f"Its helper {min(helpers)} is defined again in a later cell." if helpers else ""
 
     def _misplaced_work(self, name: str) -> str:
         for place, entry in enumerate(self.entries):

@@ -4,7 +4,8 @@ This folder is the judge's side. `student/` runs in the student's process, and `
 warm parent and the operating system's rules.
 """
 
-from graders.sandbox.limits import Limits, SandboxError
+from graders.errors import SandboxError
+from graders.sandbox.limits import Limits
 from graders.sandbox.outputs import CellResult
 from graders.sandbox.sandbox import Sandbox, confinement_problem
 from graders.sandbox.session import Session

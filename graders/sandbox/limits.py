@@ -5,14 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from graders.errors import GradmarkError
+from graders.errors import GradmarkError, SandboxError
 
 KB = 2**10
 MB = 2**20
-
-
-class SandboxError(GradmarkError):
-    """The submission could not be run to its end. It is not graded, which is not a zero."""
 
 
 @contextmanager

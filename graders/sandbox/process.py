@@ -9,7 +9,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from graders.sandbox.limits import Limits, SandboxError
+from graders.errors import SandboxError
+from graders.sandbox.limits import Limits
 
 
 @dataclass(frozen=True)

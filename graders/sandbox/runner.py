@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graders.checking.subject import NoResult
+from graders.errors import SandboxError
 from graders.sandbox import scratch
-from graders.sandbox.limits import KB, MB, SandboxError, machine_failures
+from graders.sandbox.limits import KB, MB, machine_failures
 from graders.sandbox.outputs import CellResult, Outputs, error_output
 from graders.sandbox.process import Launcher, Settings
 from graders.sandbox.watchdog import Watchdog, garbled

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+from graders.errors import SandboxError
 from graders.sandbox import scratch
-from graders.sandbox.limits import Limits, SandboxError, machine_failures
+from graders.sandbox.limits import Limits, machine_failures
 from graders.sandbox.process import Launcher, Settings
 from graders.sandbox.session import Session
 from graders.sandbox.unconfined import UnconfinedLauncher

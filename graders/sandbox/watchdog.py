@@ -5,8 +5,9 @@ import time
 from typing import Any
 
 from graders.checking.subject import NoResult
+from graders.errors import SandboxError
 from graders.sandbox import scratch, wire
-from graders.sandbox.limits import MB, SandboxError
+from graders.sandbox.limits import MB
 from graders.sandbox.process import Process, Settings, start_failure
 
 # Seconds between looks at a process that has not replied yet.

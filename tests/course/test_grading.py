@@ -6,6 +6,7 @@ import pytest
 
 from graders.course import batch, judging
 from graders.errors import GradmarkError
+from graders.sandbox import SandboxError, Session
 from tests.course.school import (
     LSTSQ,
     QUADRATIC,
@@ -205,6 +206,24 @@ def test_a_failure_of_ours_is_held_for_the_teacher(tmp_path, monkeypatch):
         (2, False),
         (0, True),
     ]
+
+
+@pytest.mark.parametrize(("probe", "slip"), [("watch", "-A.T"), ("search", "A")])
+def test_a_machine_failure_during_diagnosis_is_not_a_score(tmp_path, monkeypatch, probe, slip):
+    school = School(tmp_path).release()
+    school.submit("ada", school.notebook({"lstsq_grad": LSTSQ.replace("A.T", slip)}))
+    real = Session.run
+
+    def failing(session, name, as_of, asked, *data, **options):
+        if asked.__name__ == probe:
+            raise SandboxError("The disk is full.")
+        return real(session, name, as_of, asked, *data, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Session, "run", failing)
+        failed = school.grade()["ada"]
+    assert (failed.score, failed.cause) == (None, "The disk is full.")
+    assert scores(school.grade()["ada"]) == [0, 1]
 
 
 def test_without_confinement_it_stops_unless_told(tmp_path, monkeypatch):

@@ -221,6 +221,14 @@ def results(school):
     )
     needs = f"import not_installed as both\n{USES_HELPER}"
     school.submit("lacks-library", school.notebook({"quadratic_grad": needs}))
+    document = school.notebook()
+    document["cells"].append(own("for quadratic_grad in range(2):\n    pass"))
+    school.submit("name-reused", document)
+    document = school.notebook(
+        RIGHT | {"quadratic_grad": f"def both(A):\n    return A\n{USES_HELPER}"}
+    )
+    document["cells"].append(own(HELPER))
+    school.submit("helper-mended-later", document)
     school.submit("loose-essay", {"cells": [own("Because.", "markdown"), own(DOUBLE)]})
     school.submit("two-files", school.notebook({"double": DOUBLE}))
     school.submit("two-files", school.notebook(ANSWERS), "hw-Copy1.ipynb")
@@ -263,7 +271,9 @@ def test_student_and_teacher_are_told_what_was_recovered(school, results, studen
     assert results["clean"].notes == ()
 
 
-@pytest.mark.parametrize("student", ["renamed-function", "lacks-library"])
+@pytest.mark.parametrize(
+    "student", ["renamed-function", "lacks-library", "name-reused", "helper-mended-later"]
+)
 def test_a_doubtful_zero_waits_for_the_teacher(results, student):
     assert [each.needs_review for each in results[student].answers[:2]] == [True, False]
 
@@ -274,6 +284,7 @@ def test_a_written_answer_that_was_not_found_waits_for_the_teacher(results):
 
 def test_the_last_definition_is_the_answer(results):
     assert results["second-thoughts"].answers[0].mistakes == ("assumed-symmetric",)
+    assert not results["second-thoughts"].answers[0].needs_review
 
 
 @pytest.mark.parametrize("student", UNGRADABLE)

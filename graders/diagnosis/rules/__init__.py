@@ -11,6 +11,7 @@ from graders.diagnosis.evidence import Evidence, Values
 from graders.diagnosis.explain import Findings
 from graders.diagnosis.mistake import Mistake
 from graders.diagnosis.rules import expected, layers, quantities, terms, whole
+from graders.errors import SandboxError
 
 Rule = Callable[[Evidence], Findings]
 
@@ -22,6 +23,8 @@ def first_to_apply(rules: Iterable[Rule], evidence: Evidence) -> Findings:
         try:
             with np.errstate(all="ignore"):
                 findings = rule(evidence)
+        except SandboxError:  # the credit depends on the name, so none is settled without it
+            raise
         except Exception:  # the verdict is settled, and no failing rule may unsettle it
             log.debug("A rule failed.", exc_info=True)
             continue

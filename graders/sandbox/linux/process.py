@@ -8,7 +8,8 @@ import struct
 import subprocess
 from contextlib import ExitStack, suppress
 
-from graders.sandbox.limits import KB, SandboxError
+from graders.errors import SandboxError
+from graders.sandbox.limits import KB
 from graders.sandbox.linux.supervisor import Supervisor
 from graders.sandbox.process import Settings, Usage, start_failure, start_interpreter
 

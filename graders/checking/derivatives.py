@@ -76,9 +76,6 @@ class Derivative(Exercise):
         arrays = {name: np.asarray(value, dtype=float) for name, value in inputs.items()}
         return self.objective.measure(arrays, self.order)
 
-    def term_truths(self, draw: Draw) -> tuple[Array, ...]:
-        return draw.terms
-
     def solve(self, inputs: dict[str, Array], sizes: Sizes, rng: np.random.Generator) -> Draw:
         x = inputs[self.variable]
         directions = directions_for(x, self.order, rng)

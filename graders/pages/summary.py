@@ -3,14 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from graders.diagnosis.credit import SYMPTOMS
 from graders.diagnosis.messages import MESSAGES
+from graders.grouping import grouped
 from graders.pages.results import AnswerResult, StudentResult
 
 BANDS = 10
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def tallies(attempts: Sequence[Attempt]) -> list[ExerciseTally]:
             Counter(attempt.answer.outcome for attempt in same),
             Counter(name for attempt in same for name in _named(attempt.answer)).most_common(),
         )
-        for (notebook, cell), same in _split(attempts, _exercise).items()
+        for (notebook, cell), same in grouped(attempts, _exercise).items()
     ]
 
 
@@ -99,7 +98,9 @@ def unrecognised(attempts: Sequence[Attempt]) -> list[Group]:
 
 def review_queue(attempts: Sequence[Attempt]) -> list[list[Attempt]]:
     """By exercise, since marking goes faster one question at a time."""
-    return list(_split([each for each in attempts if each.answer.needs_review], _exercise).values())
+    return list(
+        grouped([each for each in attempts if each.answer.needs_review], _exercise).values()
+    )
 
 
 def _named(answer: AnswerResult) -> list[str]:
@@ -118,15 +119,8 @@ def _squeezed(answer: AnswerResult) -> str:
     return "".join(answer.source.split())
 
 
-def _split(attempts: Iterable[Attempt], key: Callable[[Attempt], Key]) -> dict[Key, list[Attempt]]:
-    parts = defaultdict(list)
-    for attempt in attempts:
-        parts[key(attempt)].append(attempt)
-    return parts
-
-
 def _groups(attempts: Iterable[Attempt], key: Callable[[Attempt], Hashable]) -> list[Group]:
-    parts = sorted(_split(attempts, key).values(), key=len, reverse=True)
+    parts = sorted(grouped(attempts, key).values(), key=len, reverse=True)
     return [Group(same, _typical([attempt.answer for attempt in same])) for same in parts]
 
 

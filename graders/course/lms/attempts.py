@@ -11,7 +11,8 @@ from pathlib import PurePosixPath
 
 from graders.course.lms.download import MB, Entry, Refused, Unpacker, is_litter, shared_folders
 from graders.course.lms.layouts import Upload
-from graders.course.lms.text import caseless, grouped, safe_name
+from graders.course.lms.text import caseless, safe_name
+from graders.grouping import grouped
 
 MAX_ATTEMPT_BYTES = 200 * MB
 MAX_ATTEMPT_FILES = 2_000

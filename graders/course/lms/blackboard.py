@@ -8,7 +8,8 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from graders.course.lms.download import Entry, Refused
-from graders.course.lms.text import decode, grouped, shared_start
+from graders.course.lms.text import decode, shared_start
+from graders.grouping import grouped
 
 # "attempt" is in the server's language. A receipt has no file name of its own.
 FILE_NAME = re.compile(

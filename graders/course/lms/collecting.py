@@ -12,8 +12,9 @@ from graders.course.lms.download import MB, Entry, Refused, Unpacker, Unplaced
 from graders.course.lms.layouts import Kind, Upload, plain_uploads, recognise, work_among
 from graders.course.lms.people import Person, identify
 from graders.course.lms.shelf import RECORD, Shelf, Status, lms_id_of, marked_late, read_record
-from graders.course.lms.text import grouped, one_line
+from graders.course.lms.text import one_line
 from graders.errors import GradmarkError
+from graders.grouping import grouped
 
 MAX_DOWNLOAD_BYTES = 8_000 * MB  # 3,000 notebooks full of plots come to about 3,000 MB
 MAX_DOWNLOAD_FILES = 200_000

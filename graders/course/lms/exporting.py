@@ -7,8 +7,9 @@ from pathlib import Path
 
 from graders.course.lms.filling import fill, summarise
 from graders.course.lms.table import write_number, write_table
-from graders.course.lms.text import grouped, one_line
+from graders.course.lms.text import one_line
 from graders.errors import GradmarkError
+from graders.grouping import grouped
 from graders.pages.results import AnswerResult, StudentResult
 
 _WHERE_TO_DOWNLOAD = {

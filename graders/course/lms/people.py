@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import chain, count
 
 from graders.course.lms.layouts import Kind, Sender
-from graders.course.lms.text import caseless, grouped, safe_name, sole_pairs, squeezed, words
+from graders.course.lms.text import caseless, safe_name, sole_pairs, squeezed, words
+from graders.grouping import grouped
 
 # nbgrader puts ids into glob patterns, and its exchange splits names at "+".
 _SPECIAL_TO_NBGRADER = re.compile(r"[\[\]{}+]|^[.-]+")

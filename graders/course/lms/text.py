@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import TypeVar
 
 import chardet
 
+from graders.grouping import grouped
+
 A = TypeVar("A")
 B = TypeVar("B")
-K = TypeVar("K", bound=Hashable)
 
 # Disks allow 255 bytes; the rest is room for a suffix that tells namesakes apart.
 MAX_NAME_BYTES = 200
@@ -53,13 +53,6 @@ def safe_name(name: str) -> str:
 def one_line(text: str) -> str:
     """Text without line breaks, or control characters that a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
-
-
-def grouped(items: Iterable[A], key: Callable[[A], K]) -> dict[K, list[A]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def shared_start(sequences: Iterable[Sequence[str]]) -> tuple[str, ...]:

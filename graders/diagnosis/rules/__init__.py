@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from graders.checking import Draw, Exercise
-from graders.diagnosis.evidence import Evidence, Values
+from graders.diagnosis.evidence import Evidence
 from graders.diagnosis.explain import Findings
 from graders.diagnosis.mistake import Mistake
 from graders.diagnosis.rules import expected, layers, quantities, terms, whole
@@ -59,17 +58,3 @@ def last_resorts(model: str | None) -> list[Rule]:
         quantities.stationary_point,
         whole.scaled_row_by_row,
     ]
-
-
-def name_values(
-    exercise: Exercise,
-    draws: Sequence[Draw],
-    values: Values,
-    *,
-    model: str | None = None,
-    mistakes: Sequence[Mistake] = (),
-    on_symmetric: Callable[[], Findings] = tuple,
-) -> Findings:
-    """Name the mistake in a wrong answer of which only the values are known."""
-    rules = plain_rules(model, mistakes, lambda _: on_symmetric()) + last_resorts(model)
-    return first_to_apply(rules, Evidence(exercise, draws, values))
